@@ -1,0 +1,1 @@
+"""Stops coding agents from repeating their mistakes."""

@@ -1,0 +1,63 @@
+"""The lessons, indexed so that the cost of a match does not grow with their number."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from experience_engine.core.lessons import Lesson, Status
+from experience_engine.core.shelf import Shelf
+
+_EVERYWHERE = "*"
+UNTRIGGERED = "untriggered"
+"""The key of lessons that have no trigger."""
+BRIEFED = "briefed"
+"""The key of lessons that may be in a briefing."""
+
+
+class LessonShelf(Shelf[Lesson]):
+    def __init__(self) -> None:
+        super().__init__()
+        # Values are tuples, replaced whole, so that hooks can read while the learner writes.
+        self._index: dict[tuple[str, str], tuple[str, ...]] = {}
+        self._pointing_at: dict[str, tuple[str, ...]] = {}
+
+    def under(self, keys: Iterable[str], project: str) -> list[Lesson]:
+        """Lessons of any status that apply in a project and are filed under one of the keys."""
+        ids = {
+            id: None
+            for key in keys
+            for reach in (project, _EVERYWHERE)
+            for id in self._index.get((reach, key), ())
+        }
+        return [lesson for id in ids if (lesson := self.get(id))]
+
+    def pointing_at(self, id: str) -> list[Lesson]:
+        """Lessons that have an edge to this one."""
+        return [lesson for source in self._pointing_at.get(id, ()) if (lesson := self.get(source))]
+
+    def load(self, id: str, record: Lesson | None) -> None:
+        old = self.get(id)
+        super().load(id, record)
+        for slot in _slots(old) - _slots(record):
+            self._index[slot] = tuple(other for other in self._index[slot] if other != id)
+        for slot in _slots(record) - _slots(old):
+            self._index[slot] = (*self._index.get(slot, ()), id)
+        for target in _targets(old) - _targets(record):
+            self._pointing_at[target] = tuple(other for other in self._pointing_at[target] if other != id)
+        for target in _targets(record) - _targets(old):
+            self._pointing_at[target] = (*self._pointing_at.get(target, ()), id)
+
+
+def _slots(lesson: Lesson | None) -> set[tuple[str, str]]:
+    if lesson is None:
+        return set()
+    keys = [lesson.trigger.key if lesson.trigger else UNTRIGGERED]
+    if lesson.error:
+        keys.append(lesson.error.key)
+    if lesson.status is Status.ACTIVE and (lesson.tier < 2 or lesson.pinned or lesson.stated):
+        keys.append(BRIEFED)
+    return {(_EVERYWHERE if lesson.everywhere else lesson.project, key) for key in keys}
+
+
+def _targets(lesson: Lesson | None) -> set[str]:
+    return {edge.target for edge in lesson.edges} if lesson else set()

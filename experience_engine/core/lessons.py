@@ -1,0 +1,174 @@
+"""Mistakes (T3), the lessons distilled from them (T2 to T0), and the evidence about each."""
+
+from __future__ import annotations
+
+import hashlib
+from dataclasses import dataclass, replace
+from enum import IntEnum, StrEnum
+
+from experience_engine.core.triggers import ErrorTrigger, Trigger
+
+MAX_EVIDENCE = 60
+MAX_EXAMPLES = 5
+
+
+def make_id(*parts: str) -> str:
+    """Ids come from content, so learning one history twice, or on two machines, gives the same ones."""
+    return hashlib.blake2b("\0".join(parts).encode(errors="replace"), digest_size=8).hexdigest()
+
+
+class Detector(StrEnum):
+    """Where a lesson came from."""
+
+    ERROR_FIX = "error_fix"
+    RETRY_LOOP = "retry_loop"
+    USER_CORRECTION = "user_correction"
+    TEST_FIX = "test_fix"
+    REVERT = "revert"
+    NOTE = "note"
+    IMPORT = "import"
+
+
+class Claim(StrEnum):
+    """What a lesson asserts, which decides what counts as evidence for it."""
+
+    FAILURE = "failure"
+    """The call will fail, or break the next check."""
+    WISH = "wish"
+    """A person does not want it."""
+
+
+class Tier(IntEnum):
+    PRINCIPLE = 0
+    REFLEX = 1
+    LESSON = 2
+
+
+class Status(StrEnum):
+    ACTIVE = "active"
+    SILENT = "silent"
+    """Its trigger is unproven or was refuted: it says nothing before a call, but still gathers evidence."""
+    ARCHIVED = "archived"
+    SUPERSEDED = "superseded"
+    FORGOTTEN = "forgotten"
+
+
+class Verdict(StrEnum):
+    CONFIRMED = "confirmed"
+    REFUTED = "refuted"
+    IGNORED = "ignored"
+    SAVE = "save"
+    ASSIST = "assist"
+
+
+class Relation(StrEnum):
+    GENERALIZES = "generalizes"
+    RELATES_TO = "relates-to"
+    SUPERSEDES = "supersedes"
+    CONTRADICTS = "contradicts"
+
+
+@dataclass(frozen=True, slots=True)
+class Edge:
+    """Kept on the lesson that it starts from: the principle, or the newer of two lessons."""
+
+    relation: Relation
+    target: str
+    at: float
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    session: str
+    verdict: Verdict
+    at: float
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    """One sighting, quoted in full because hosts delete their transcripts."""
+
+    at: float
+    session: str
+    bad: str
+    """The command, or the text that an edit added."""
+    good: str = ""
+    reason: str = ""
+    """In the error's, the person's or the agent's words."""
+    path: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Mistake:
+    """T3: something that went wrong, whether or not it taught a lesson."""
+
+    id: str
+    project: str
+    detector: Detector
+    example: Example
+    lesson: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Lesson:
+    id: str
+    project: str
+    """Where it was learned; empty for a note or an import that belongs to no project."""
+    detector: Detector
+    claim: Claim
+    created_at: float
+    question: str
+    """The situation, as a short question: "Running `gh pr diff` with `--stat`?"."""
+    advice: str
+    """What to do instead, and why."""
+    trigger: Trigger | None = None
+    error: ErrorTrigger | None = None
+    """The failure that it explains, for help after the fact."""
+    fix: Trigger | None = None
+    """Recognises the call that follows the advice."""
+    portable_advice: str = ""
+    """The advice without this project's paths, arguments or quoted text; empty if nothing is left."""
+    everywhere: bool = False
+    """It also speaks in other projects, there with `portable_advice`."""
+    tier: Tier = Tier.LESSON
+    status: Status = Status.ACTIVE
+    pinned: bool = False
+    stated: bool = False
+    """A person gave it as a standing rule, or wrote its words."""
+    slow: bool = False
+    """The bad call took long enough to be worth refusing even though it changes nothing."""
+    examples: tuple[Example, ...] = ()
+    evidence: tuple[Evidence, ...] = ()
+    edges: tuple[Edge, ...] = ()
+    tier_since: float = 0.0
+    """Promotion and demotion count only the evidence that came after this."""
+    used_at: float = 0.0
+
+    def times(self, verdict: Verdict) -> list[float]:
+        return [piece.at for piece in self.evidence if piece.verdict is verdict]
+
+    def applies_in(self, project: str) -> bool:
+        return self.everywhere or self.project == project
+
+    def advice_in(self, project: str) -> str:
+        return self.advice if self.project in ("", project) else self.portable_advice
+
+    def with_evidence(self, piece: Evidence) -> Lesson:
+        """A session counts once: its first verdict stands, unless the lesson is refuted there later."""
+        earlier = next((old for old in self.evidence if old.session == piece.session), None)
+        if earlier and (piece.verdict is not Verdict.REFUTED or earlier.verdict is Verdict.REFUTED):
+            return self
+        kept = (*(old for old in self.evidence if old is not earlier), piece)
+        return replace(self, evidence=kept[-MAX_EVIDENCE:], used_at=max(self.used_at, piece.at))
+
+    def with_example(self, example: Example) -> Lesson:
+        """Keeps the first sighting and the latest few."""
+        examples = (*self.examples, example)
+        if len(examples) > MAX_EXAMPLES:
+            examples = (examples[0], *examples[1 - MAX_EXAMPLES :])
+        return replace(self, examples=examples)
+
+    def with_edge(self, relation: Relation, target: str, at: float) -> Lesson:
+        if any(edge.relation is relation and edge.target == target for edge in self.edges):
+            return self
+        return replace(self, edges=(*self.edges, Edge(relation, target, at)))

@@ -1,0 +1,67 @@
+"""Records held in memory, with a note of which ones the store has yet to save."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Generic, Protocol, TypeVar
+
+from experience_engine.core.errors import NotFoundError
+
+SHORT_ID = 8
+
+
+class Record(Protocol):
+    """A frozen dataclass that pydantic can turn into JSON and back."""
+
+    @property
+    def id(self) -> str: ...
+
+    @property
+    def project(self) -> str: ...
+
+
+R = TypeVar("R", bound=Record)
+
+
+class Shelf(Generic[R]):
+    """One thread writes at a time; any thread may read, because records are replaced, never changed."""
+
+    def __init__(self) -> None:
+        self._records: dict[str, R] = {}
+        self.unsaved: set[str] = set()
+
+    def __iter__(self) -> Iterator[R]:
+        return iter(list(self._records.values()))
+
+    def __len__(self) -> int:
+        return len(self._records)
+
+    def get(self, id: str) -> R | None:
+        return self._records.get(id)
+
+    def find(self, prefix: str, noun: str) -> R:
+        """The record whose id a user gave, whole or shortened."""
+        prefix = prefix.strip().lower()
+        found = [record for record in self if prefix and record.id.startswith(prefix)]
+        if len(found) > 1:
+            raise NotFoundError(f"{len(found)} {noun}s have an id starting with {prefix!r}. Give more of it.")
+        if not found:
+            raise NotFoundError(f"No {noun} has the id {prefix!r}. List them to see their ids.")
+        return found[0]
+
+    def put(self, record: R) -> None:
+        if self._records.get(record.id) is not record:
+            self.load(record.id, record)
+            self.unsaved.add(record.id)
+
+    def remove(self, id: str) -> None:
+        if id in self._records:
+            self.load(id, None)
+            self.unsaved.add(id)
+
+    def load(self, id: str, record: R | None) -> None:
+        """Takes what the store already holds; None is a record that it no longer has."""
+        if record is None:
+            self._records.pop(id, None)
+        else:
+            self._records[id] = record

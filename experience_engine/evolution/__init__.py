@@ -1,0 +1,1 @@
+"""Promotes, abstracts, demotes and archives lessons, one reversible step at a time."""

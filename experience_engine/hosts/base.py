@@ -1,0 +1,69 @@
+"""What a host adapter provides. Nothing outside this package knows a host's formats."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+from experience_engine.core.events import Event, Session
+from experience_engine.core.moments import Answer, Ask
+
+Json = dict[str, Any]
+Environment = Mapping[str, str]
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    """Consecutive events of one session. A call appears once its result is known."""
+
+    session: Session
+    events: list[Event]
+
+
+class Reader(Protocol):
+    """Follows one transcript. It may repeat events, which the engine drops by id."""
+
+    host: str
+    offset: int
+    """How far it has read; give this to `open_transcript` to resume."""
+    skipped: int
+    """Lines that were broken, too long or of no known shape."""
+
+    def read(self) -> Iterator[Batch]:
+        """What has been added since the last call, in batches of bounded size."""
+
+
+@dataclass(frozen=True, slots=True)
+class FileEdit:
+    """A change to one of a host's files, shown to the user before it is made."""
+
+    path: Path
+    before: str | None
+    after: str | None
+    """None removes the file."""
+
+
+class Host(Protocol):
+    name: str
+    title: str
+
+    def is_installed(self, env: Environment) -> bool: ...
+
+    def transcript_folders(self, env: Environment) -> list[Path]:
+        """Where its history is kept, whether or not the folders exist yet."""
+
+    def parse_hook(self, payload: Json, now: float) -> Ask | None:
+        """None for an event that we have nothing to say about."""
+
+    def format_answer(self, payload: Json, answer: Answer) -> Json | None:
+        """None prints nothing."""
+
+    def plan_install(self, env: Environment, command: str) -> list[FileEdit]:
+        """Empty when `command` is already registered."""
+
+    def plan_uninstall(self, env: Environment) -> list[FileEdit]: ...
+
+    def steps_left(self, env: Environment) -> list[str]:
+        """What only the user can do before our hooks run, such as trusting them."""

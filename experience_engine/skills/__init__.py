@@ -1,0 +1,1 @@
+"""Cases from finished tasks, and the skills that they share."""

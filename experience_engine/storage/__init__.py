@@ -1,0 +1,1 @@
+"""The SQL record of everything that the engine remembers."""
