@@ -1,0 +1,114 @@
+"""Settings: `EXPERIENCE_*` variables, then `config.toml`, then these defaults."""
+
+from __future__ import annotations
+
+import fnmatch
+import os
+import tomllib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field, ValidationError
+from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, SettingsError
+
+from experience_engine.core.errors import ExperienceError
+from experience_engine.core.events import Project
+
+_ANY_CASE = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+EmbedProvider = Literal["builtin", "ollama", "openai", "gemini", "voyageai", "siliconflow", "custom"]
+BrainProvider = Literal["none", "ollama", "openai", "gemini", "claude", "deepseek", "siliconflow", "custom"]
+
+
+class Settings(BaseSettings):
+    """`config/config.toml` explains each field to users."""
+
+    model_config = SettingsConfigDict(env_prefix="EXPERIENCE_", env_ignore_empty=True, frozen=True)
+
+    agents: list[Annotated[Literal["claude", "codex", "gemini", "opencode"], _ANY_CASE]] = []
+    """The hosts whose transcripts the daemon follows; `setup` fills this in."""
+    exclude: list[str] = []
+    """Folders or git remotes, with `*` as a wildcard, that are never read."""
+    guard: bool = True
+    """Whether a trusted lesson may refuse a call once."""
+    strategies: list[str] = []
+    """Extra steps for the evolver."""
+    retention_days: int = Field(default=180, ge=1)
+    """How long the ledger of advice is kept."""
+
+    port: int = Field(default=8082, ge=0, le=65535)
+    cors_origins: list[str] = []
+
+    embed_provider: Annotated[EmbedProvider, _ANY_CASE] = "builtin"
+    embed_model: str = ""
+    embed_endpoint: str = ""
+    embed_key: str = Field(default="", repr=False)
+    brain_provider: Annotated[BrainProvider, _ANY_CASE] = "none"
+    brain_model: str = ""
+    brain_endpoint: str = ""
+    brain_key: str = Field(default="", repr=False)
+    brain_daily_cap: int = Field(default=100, ge=0)
+    ollama_url: str = "http://localhost:11434"
+
+    database_url: str = Field(default="", repr=False)
+    """A PostgreSQL database to share with a team, in place of the private SQLite file."""
+    team_projects: list[str] = []
+    """With `database_url`, the only projects that are learned. Patterns as in `exclude`."""
+    qdrant_url: str = ""
+    qdrant_key: str = Field(default="", repr=False)
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return env_settings, init_settings
+
+    def allows(self, project: Project, folder: str = "") -> bool:
+        """Whether anything about a project may be read or recorded."""
+        names = [name for name in (project.id, project.root, folder) if name]
+        if _any_match(self.exclude, names):
+            return False
+        return not self.database_url or _any_match(self.team_projects, names)
+
+
+def _any_match(patterns: Iterable[str], names: list[str]) -> bool:
+    """A pattern covers what lies below it, and a bare name matches at any depth."""
+    for pattern in patterns:
+        wanted = (
+            os.path.expanduser(pattern.strip()).replace("\\", "/").strip("/").removesuffix(".git").lower()
+        )
+        spelled = (f"/{name}/".replace("\\", "/").lower() for name in names)
+        if wanted and any(fnmatch.fnmatchcase(name, f"*/{wanted}/*") for name in spelled):
+            return True
+    return False
+
+
+def load_settings(file: Path) -> Settings:
+    try:
+        values = tomllib.loads(file.read_text("utf-8-sig")) if file.exists() else {}
+        if port := os.environ.get("EXP_SERVER_PORT"):
+            values["port"] = port
+        return Settings(**values)
+    except ValidationError as error:
+        # The values are left out: one of them may be a key.
+        faults = "; ".join(
+            f"{'.'.join(map(str, e['loc']))}: {_fault(e['type'], e['msg'])}" for e in error.errors()
+        )
+        raise ExperienceError(
+            f"Bad setting. {faults}. Correct it in {file} or its EXPERIENCE_ variable."
+        ) from None
+    except SettingsError as error:
+        raise ExperienceError(
+            f'Bad EXPERIENCE_ variable: {error}. Write a list as JSON: ["a", "b"]'
+        ) from None
+    except (OSError, ValueError, RecursionError) as error:
+        raise ExperienceError(f"Cannot read {file}: {error}. It must be TOML, saved as UTF-8.") from None
+
+
+def _fault(kind: str, message: str) -> str:
+    return "no setting has this name" if kind == "extra_forbidden" else message
