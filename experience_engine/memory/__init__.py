@@ -1,0 +1,1 @@
+"""A typed memory library: items, stores, wrappers and strategies."""
