@@ -1,0 +1,93 @@
+"""Everything that commands print goes through here, so that stored text is never markup or an escape."""
+
+from __future__ import annotations
+
+import json
+import re
+import time
+from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+_ESCAPE_SEQUENCE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)")
+# Control characters other than tab and newline, the marks that reorder text, and half surrogate pairs.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_AGES = (("y", 365 * 86400), ("d", 86400), ("h", 3600), ("m", 60))
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def clean(text: object) -> str:
+    return _UNPRINTABLE.sub("", _ESCAPE_SEQUENCE.sub("", str(text)))
+
+
+@cache
+def console() -> Console:
+    """Honours NO_COLOR, and has no colour when piped. Give it only text that has been through `clean`."""
+    from rich.console import Console  # doubles the time of `--help` when imported at the top
+
+    return Console(markup=False, emoji=False, highlight=False)
+
+
+def print_json(data: Any) -> None:
+    click.echo(json.dumps(data, indent=2))
+
+
+def say(text: str = "", style: str = "") -> None:
+    """Wraps at a terminal's width; a pipe gets whole lines."""
+    console().print(clean(text), style=style, soft_wrap=not console().is_terminal)
+
+
+def heading(text: str) -> None:
+    say()
+    say(text, "bold")
+
+
+def fields(pairs: Iterable[tuple[str, object]]) -> None:
+    """Labels with their values beside them; a pair with no value is left out."""
+    rows = [(clean(label), clean(value)) for label, value in pairs if value not in (None, "")]
+    if not console().is_terminal:
+        width = max((len(label) for label, _ in rows), default=0) + 2
+        for label, value in rows:
+            click.echo(label.ljust(width) + value.replace("\n", "\n" + " " * width))
+        return
+    from rich.table import Column, Table
+
+    grid = Table.grid(Column(style="dim", no_wrap=True), Column(overflow="fold"), padding=(0, 2))
+    for row in rows:
+        grid.add_row(*row)
+    console().print(grid)
+
+
+def table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """The last column takes the width that is left. A pipe gets each row on one line."""
+    cells = [[" ".join(clean(cell).split()) for cell in row] for row in (columns, *rows)]
+    if not console().is_terminal:
+        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+        click.echo("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells))
+        return
+    from rich.table import Column, Table
+
+    widest = max(20, console().width // 4)
+    narrow = [Column(title, no_wrap=True, max_width=widest) for title in columns[:-1]]
+    grid = Table(*narrow, Column(columns[-1], overflow="fold"), box=None, pad_edge=False, header_style="dim")
+    for row in cells[1:]:
+        grid.add_row(*row)
+    console().print(grid)
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def ago(at: float) -> str:
+    """A time since the epoch as "3d ago"; 0 is "never"."""
+    if not at:
+        return "never"
+    age = time.time() - at
+    return next((f"{int(age // length)}{unit} ago" for unit, length in _AGES if age >= length), "just now")

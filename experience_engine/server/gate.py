@@ -1,0 +1,67 @@
+"""Who may come in through the TCP port. Whoever can write a lesson can steer an agent."""
+
+from __future__ import annotations
+
+import re
+import secrets
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from starlette.datastructures import Headers
+from starlette.responses import Response
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from experience_engine.server.web import reply
+
+_LOOPBACK = re.compile(r"(localhost|127\.0\.0\.1|\[::1\])(:\d+)?", re.IGNORECASE)
+_OPEN = ("/health", "/v1/health")
+_OWNER_ONLY = ("control", "daemon", "hook", "vault")
+"""First path segments that `--no-auth` does not open: no old client uses them."""
+_NO_TOKEN = (
+    "A token is needed. Run `experience token`, and send what it prints as `Authorization: Bearer <token>`."
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Gate:
+    app: ASGIApp
+    token: str
+    origins: Collection[str]
+    needs_token: bool
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http" or _is_unix_socket(scope):
+            scope["owner"] = True
+            return await self.app(scope, receive, send)
+        headers = Headers(scope=scope)
+        scope["owner"] = self._has_token(headers)
+        await (self._refusal(scope, headers) or self.app)(scope, receive, send)
+
+    def _has_token(self, headers: Headers) -> bool:
+        scheme, _, token = headers.get("authorization", "").partition(" ")
+        return scheme.lower() == "bearer" and secrets.compare_digest(
+            token.strip().encode(), self.token.encode()
+        )
+
+    def _refusal(self, scope: Scope, headers: Headers) -> Response | None:
+        host, origin = headers.get("host", ""), headers.get("origin")
+        # A page whose own name was pointed at 127.0.0.1 still sends that name.
+        if not _LOOPBACK.fullmatch(host):
+            return reply({"error": "This server answers only as 127.0.0.1 or localhost."}, 403)
+        section = scope["path"].lstrip("/").partition("/")[0]
+        if section == "dashboard" and origin in (None, f"http://{host}"):
+            return None  # it has its own sign-in
+        # A page's images and scripts are fetched with no Origin, but not without Sec-Fetch-Site.
+        from_a_page = origin is not None or headers.get("sec-fetch-site", "none") != "none"
+        if from_a_page and (origin not in self.origins or section == "dashboard"):
+            return reply(
+                {"error": "Web pages may not call this server, unless listed in `cors_origins`."}, 403
+            )
+        if scope["owner"] or scope["path"] in _OPEN or not (self.needs_token or section in _OWNER_ONLY):
+            return None
+        return reply({"error": _NO_TOKEN}, 401, {"WWW-Authenticate": "Bearer"})
+
+
+def _is_unix_socket(scope: Scope) -> bool:
+    """Its folder lets only the owner in. ASGI gives such a server a path and no port."""
+    return scope.get("server") is not None and scope["server"][1] is None

@@ -1,0 +1,5 @@
+"""The REST API."""
+
+from starlette.routing import BaseRoute
+
+routes: list[BaseRoute] = []

@@ -1,0 +1,93 @@
+"""What every route needs: its input checked, the engine reached safely, and a JSON reply."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import pydantic_core
+from pydantic import BaseModel, ValidationError
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+
+if TYPE_CHECKING:
+    from experience_engine.engine import Engine
+    from experience_engine.server.daemon import Daemon
+
+MAX_BODY = 1024 * 1024
+
+T = TypeVar("T")
+M = TypeVar("M", bound=BaseModel)
+
+
+def daemon(request: Request) -> Daemon:
+    found: Daemon = request.app.state.daemon
+    return found
+
+
+def engine(request: Request) -> Engine:
+    """Answers 503, with the reason, while the store is locked or refused."""
+    return daemon(request).engine
+
+
+def is_owner(request: Request) -> bool:
+    """Whether it came through the private socket or carried the token."""
+    return bool(request.scope["owner"])
+
+
+async def read(request: Request, work: Callable[[Engine], T]) -> T:
+    """Runs off the event loop, which hooks are waiting on."""
+    return await run_in_threadpool(work, engine(request))
+
+
+async def write(request: Request, work: Callable[[Engine], T]) -> T:
+    """Runs as the one writer, and saves what it changed."""
+    return await run_in_threadpool(daemon(request).write, work)
+
+
+def reply(data: object, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
+    """Takes dataclasses and pydantic models as well as plain data."""
+    return Response(pydantic_core.to_json(data, inf_nan_mode="null"), status, headers, "application/json")
+
+
+async def json_body(request: Request, limit: int = MAX_BODY) -> dict[str, Any]:
+    """The body as a JSON object, whatever its Content-Type. No body is an empty object."""
+    too_large = HTTPException(413, f"The body is over the limit of {limit:,} bytes. Send less at a time.")
+    if int(request.headers.get("content-length", 0)) > limit:
+        raise too_large
+    received = bytearray()
+    async for chunk in request.stream():
+        received += chunk
+        if len(received) > limit:
+            raise too_large
+    text = received.removeprefix(b"\xef\xbb\xbf").strip() or b"{}"
+    try:
+        # Unlike `json.loads`, this stops at 200 levels and refuses text that could not be stored.
+        data = pydantic_core.from_json(text, allow_inf_nan=False)
+    except ValueError as error:
+        raise HTTPException(400, f"The body is not valid JSON: {error}.") from None
+    if not isinstance(data, dict):
+        raise HTTPException(400, "The body must be a JSON object.")
+    return data
+
+
+async def body(request: Request, model: type[M], limit: int = MAX_BODY) -> M:
+    return _validate(model, await json_body(request, limit))
+
+
+def query(request: Request, model: type[M]) -> M:
+    return _validate(model, dict(request.query_params))
+
+
+def _validate(model: type[M], data: dict[str, Any]) -> M:
+    try:
+        return model.model_validate(data)
+    except ValidationError as invalid:
+        first = invalid.errors()[0]
+        field = ".".join(map(str, first["loc"]))
+        if first["type"] == "missing" or first["input"] in (None, ""):
+            raise HTTPException(400, f"{field} is required") from None
+        problem = first["msg"].removeprefix("Value error, ")
+        raise HTTPException(400, f"{field}: {problem}" if field else problem) from None
