@@ -28,7 +28,8 @@ class Shelf(Generic[R]):
 
     def __init__(self) -> None:
         self._records: dict[str, R] = {}
-        self.unsaved: set[str] = set()
+        self.unsaved: dict[str, R | None] = {}
+        """The ids that changed since the last save, each with the record as it was saved."""
 
     def __iter__(self) -> Iterator[R]:
         return iter(list(self._records.values()))
@@ -50,14 +51,20 @@ class Shelf(Generic[R]):
         return found[0]
 
     def put(self, record: R) -> None:
-        if self._records.get(record.id) is not record:
+        if (old := self._records.get(record.id)) is not record:
             self.load(record.id, record)
-            self.unsaved.add(record.id)
+            self.unsaved.setdefault(record.id, old)
 
     def remove(self, id: str) -> None:
-        if id in self._records:
+        if (old := self._records.get(id)) is not None:
             self.load(id, None)
-            self.unsaved.add(id)
+            self.unsaved.setdefault(id, old)
+
+    def mark_saved(self, id: str, record: R | None) -> None:
+        """A hook may have changed the record again while it was being written; then it stays unsaved."""
+        del self.unsaved[id]
+        if self._records.get(id) is not record:
+            self.unsaved[id] = record
 
     def load(self, id: str, record: R | None) -> None:
         """Takes what the store already holds; None is a record that it no longer has."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from sqlalchemy import BigInteger, Column, Connection, Index, LargeBinary, MetaData, String, Table, Text
+from sqlalchemy import BigInteger, Column, Connection, Index, LargeBinary, MetaData, String, Table, Text, text
 
 from experience_engine.memory.migrations import Migration, MigrationRegistry
 
@@ -15,9 +15,10 @@ records = Table(
     Column("kind", String, primary_key=True),
     Column("id", String, primary_key=True),
     Column("revision", BigInteger, nullable=False),
-    # Everything readable is in the body, so that it can be sealed whole. NULL tells other daemons of a removal.
+    # Everything readable is here, so that it can be sealed whole. NULL tells other daemons of a removal.
     Column("body", LargeBinary),
     Index("records_by_revision", "revision"),
+    Index("removals", "revision", sqlite_where=text("body IS NULL"), postgresql_where=text("body IS NULL")),
 )
 
 state = Table(
@@ -35,5 +36,4 @@ def _create_tables(connection: Connection) -> None:
     connection.execute(state.insert().values(revision=0))
 
 
-MIGRATIONS = MigrationRegistry()
-MIGRATIONS.register(Migration(1, "Records and state", _create_tables))
+MIGRATIONS = MigrationRegistry([Migration(1, "Records and state", _create_tables)])

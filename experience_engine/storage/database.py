@@ -1,0 +1,166 @@
+"""Opens the SQL database, SQLite or PostgreSQL, and brings its schema up to date."""
+
+from __future__ import annotations
+
+import shutil
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import sqlalchemy as sql
+from sqlalchemy.schema import CreateSchema
+
+from experience_engine.home import Home
+from experience_engine.memory.migrations import MigrationRegistry, apply_pending, current_version, exclusive
+from experience_engine.settings import Settings
+from experience_engine.storage.errors import StoreError
+from experience_engine.storage.schema import MIGRATIONS, VERSIONS_TABLE
+
+_BACKUP_TABLE = "records_backup_"
+# A server that vanishes without closing its sockets must not hold the learner for minutes.
+_IMPATIENT = {"connect_timeout": 3, "tcp_user_timeout": 10_000, "keepalives_idle": 5}
+
+
+@dataclass(frozen=True, slots=True)
+class Database:
+    engine: sql.Engine
+    name: str
+    """For messages; never holds a password."""
+    backups: Path | None = None
+
+    @property
+    def shared(self) -> bool:
+        """Whether other daemons may be writing to it."""
+        return self.engine.dialect.name == "postgresql"
+
+    @contextmanager
+    def connect(self) -> Iterator[sql.Connection]:
+        try:
+            with self.engine.connect() as connection:
+                yield connection
+        except sql.exc.DBAPIError as error:
+            cause = str(error.orig).strip().partition("\n")[0]
+            remedy = (
+                "Check the server and `database_url`."
+                if self.shared
+                else "Check the disk's free space and the file's permissions; move a damaged file away."
+            )
+            raise StoreError(f"Cannot use the store at {self.name}: {cause}. {remedy}") from None
+
+    @contextmanager
+    def transaction(self) -> Iterator[sql.Connection]:
+        with self.connect() as connection, connection.begin():
+            yield connection
+
+    def migrate(self, migrations: MigrationRegistry = MIGRATIONS) -> None:
+        with self.connect() as connection:
+            found, known = current_version(connection, VERSIONS_TABLE), migrations.all[-1].version
+            if found > known:
+                raise StoreError(
+                    f"The store at {self.name} has format {found}, and this version of Experience Engine "
+                    f"knows formats up to {known}. It was left untouched. Upgrade Experience Engine."
+                )
+            if 0 < found < known:
+                self._back_up(connection, found)
+            apply_pending(connection, migrations, VERSIONS_TABLE)
+
+    def scrub(self) -> None:
+        """Erases every trace of what was removed or rewritten: free pages, the journal and backups."""
+        with self.connect() as connection:
+            connection.execution_options(isolation_level="AUTOCOMMIT")
+            if self.shared:
+                for table in sql.inspect(connection).get_table_names():
+                    if table.startswith(_BACKUP_TABLE):
+                        sql.Table(table, sql.MetaData()).drop(connection)
+                connection.exec_driver_sql("VACUUM FULL records")
+            else:
+                connection.exec_driver_sql("VACUUM")
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+        if self.backups and self.backups.exists():
+            shutil.rmtree(self.backups)
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    def _back_up(self, connection: sql.Connection, version: int) -> None:
+        if self.shared:
+            with exclusive(connection, VERSIONS_TABLE):
+                copy = f"CREATE TABLE IF NOT EXISTS {_BACKUP_TABLE}{version:d} AS TABLE records"
+                connection.exec_driver_sql(copy)
+        elif self.backups:
+            self.backups.mkdir(mode=0o700, exist_ok=True)
+            partial = self.backups / "partial"
+            partial.unlink(missing_ok=True)
+            partial.touch(mode=0o600)
+            connection.exec_driver_sql("VACUUM INTO ?", (str(partial),))
+            connection.commit()
+            partial.replace(self.backups / f"format-{version}.db")
+
+
+def open_database(home: Home, settings: Settings) -> Database:
+    if settings.database_url:
+        database = _postgres(settings.database_url, schema=f"experience_{home.user}")
+    else:
+        home.prepare()
+        if not home.database.exists():
+            home.database.touch(mode=0o600)  # SQLite gives its journal the same mode
+        database = Database(_sqlite(str(home.database)), str(home.database), home.backups)
+    try:
+        database.migrate()
+    except BaseException:
+        database.close()
+        raise
+    return database
+
+
+def scratch_database() -> Database:
+    """One that lives in memory and is gone when closed."""
+    database = Database(_sqlite(":memory:"), "memory")
+    database.migrate()
+    return database
+
+
+def _sqlite(file: str) -> sql.Engine:
+    def connect() -> sqlite3.Connection:
+        connection = sqlite3.connect(file, check_same_thread=False)
+        connection.executescript("PRAGMA journal_mode=WAL; PRAGMA temp_store=MEMORY")
+        return connection
+
+    # One connection, which threads take in turn: a checkpoint then never has to wait for a reader.
+    return sql.create_engine(
+        "sqlite://",
+        creator=connect,
+        poolclass=sql.QueuePool,
+        pool_size=1,
+        max_overflow=0,
+        hide_parameters=True,
+    )
+
+
+def _postgres(address: str, schema: str) -> Database:
+    try:
+        url = sql.make_url(address)
+    except (sql.exc.ArgumentError, ValueError):
+        url = None
+    if url is None or url.get_backend_name() not in ("postgres", "postgresql"):
+        raise StoreError(
+            "`database_url` is not a PostgreSQL URL. Write postgresql://USER:PASSWORD@HOST/NAME."
+        )
+    try:
+        engine = sql.create_engine(
+            url.set(drivername="postgresql+psycopg"),
+            connect_args={**_IMPATIENT, "options": f'-csearch_path="{schema}"'},
+            pool_pre_ping=True,
+            hide_parameters=True,
+        )
+    except ImportError:
+        raise StoreError(
+            "`database_url` needs the PostgreSQL driver. Install Experience Engine with its `postgres` extra."
+        ) from None
+    database = Database(engine, url.set(query={}).render_as_string(hide_password=True))
+    with database.connect() as connection, exclusive(connection, VERSIONS_TABLE):
+        if not sql.inspect(connection).has_schema(schema):  # a member may not be allowed to create one
+            connection.execute(CreateSchema(schema))
+    return database

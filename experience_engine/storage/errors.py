@@ -1,0 +1,11 @@
+"""Why the store cannot be used."""
+
+from experience_engine.core.errors import ExperienceError
+
+
+class StoreError(ExperienceError):
+    """The store cannot be opened, read or written. Whatever was not saved is still waiting in memory."""
+
+
+class LockedError(StoreError):
+    """The store is encrypted, and its key is missing or wrong."""

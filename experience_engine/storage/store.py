@@ -1,0 +1,196 @@
+"""The record of everything learned: shelves in memory, saved to SQL a transaction at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, TypeVar, overload
+
+import sqlalchemy as sql
+from pydantic import TypeAdapter, ValidationError
+
+from experience_engine.core.shelf import R, Shelf
+from experience_engine.memory.cipher import Cipher
+from experience_engine.memory.errors import DecryptionError
+from experience_engine.memory.migrations import exclusive
+from experience_engine.storage.cabinet import Cabinet
+from experience_engine.storage.database import Database, scratch_database
+from experience_engine.storage.errors import LockedError
+from experience_engine.storage.merge import merge
+from experience_engine.storage.rows import Key, Rows, damaged
+from experience_engine.storage.schema import records, state
+
+S = TypeVar("S", bound=Shelf[Any])
+
+_REMOVALS_KEPT = 100_000
+"""For how many saves a shared database remembers a removal, so that other daemons hear of it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Kind:
+    shelf: Shelf[Any]
+    codec: TypeAdapter[Any]
+    unite: Collection[str]
+
+
+class Store:
+    """One thread at a time calls `save` or `refresh`. Nothing on a hook's path touches the database."""
+
+    def __init__(self, database: Database, cipher: Cipher | None = None) -> None:
+        self.database = database
+        self.kinds: dict[str, Kind] = {}
+        self.cabinets: dict[str, Cabinet] = {}
+        with database.transaction() as connection:
+            now = connection.execute(sql.select(state)).one()
+        self._revision: int = now.revision
+        self._key_check: bytes | None = now.key_check
+        self._rows = Rows(_checked(cipher, now.key_check))
+
+    @property
+    def encrypted(self) -> bool:
+        return self._key_check is not None
+
+    @overload
+    def shelf(self, kind: str, type: type[R], *, unite: Collection[str] = ()) -> Shelf[R]: ...
+    @overload
+    def shelf(self, kind: str, type: type[R], shelf: S, *, unite: Collection[str] = ()) -> S: ...
+    def shelf(
+        self, kind: str, type: type[R], shelf: Shelf[R] | None = None, *, unite: Collection[str] = ()
+    ) -> Shelf[R]:
+        """Loads the records of one kind. `unite` names tuple fields to which several daemons may add."""
+        if kind not in self.kinds:
+            self.kinds[kind] = Kind(Shelf() if shelf is None else shelf, TypeAdapter(type), unite)
+            with self.database.transaction() as connection:
+                self._pull(connection, records.c.kind == kind, records.c.body.is_not(None))
+        return self.kinds[kind].shelf
+
+    def cabinet(self, kind: str) -> Cabinet:
+        return self.cabinets.setdefault(kind, Cabinet(kind, self.database, lambda: self._rows))
+
+    @property
+    def unsaved(self) -> int:
+        shelves = sum(len(kind.shelf.unsaved) for kind in self.kinds.values())
+        return shelves + sum(len(cabinet.unsaved) for cabinet in self.cabinets.values())
+
+    def save(self) -> None:
+        """Writes every change or none. After a failure the changes are still unsaved."""
+        if not self.unsaved:
+            return
+        with self.database.transaction() as connection:
+            revision = self._begin_writing(connection)
+            shelved = {
+                (name, id): kind.shelf.get(id)
+                for name, kind in self.kinds.items()
+                for id in list(kind.shelf.unsaved)
+            }
+            filed = {
+                (name, id): body
+                for name, it in self.cabinets.items()
+                for id, body in it.unsaved.copy().items()
+            }
+            bodies = {key: self._encode(key, record) for key, record in shelved.items()} | filed
+            self._rows.write(connection, bodies, revision)
+            if None in bodies.values():
+                self._drop_removals(connection, revision)
+        self._revision = revision
+        for (name, id), record in shelved.items():
+            self.kinds[name].shelf.mark_saved(id, record)
+        for (name, id), body in filed.items():
+            if self.cabinets[name].unsaved.get(id) is body:
+                del self.cabinets[name].unsaved[id]
+
+    def refresh(self) -> None:
+        """Takes in what other daemons have saved."""
+        if self.database.shared:
+            with self.database.transaction() as connection:
+                now = connection.execute(sql.select(state)).one()
+                self._catch_up(connection, now.revision, now.key_check)
+
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        """Work that one daemon does at a time, on what the others have saved."""
+        if not self.database.shared:
+            yield
+            return
+        with self.database.connect() as connection, exclusive(connection, "alone"):
+            self.refresh()
+            yield
+            self.save()
+
+    def reseal(self, cipher: Cipher | None, key_source: str | None) -> None:
+        """Encrypts every record under `cipher`, or with None decrypts them, in one transaction."""
+        self.save()
+        rows, key_check = Rows(cipher), cipher.seal(b"") if cipher else None
+        with self.database.transaction() as connection:
+            revision = self._begin_writing(connection)
+            for kind in connection.scalars(sql.select(records.c.kind).distinct()).all():
+                rows.write(connection, dict(self._rows.read(connection, records.c.kind == kind)), revision)
+            connection.execute(state.update().values(key_check=key_check, key_source=key_source))
+        self._rows, self._key_check, self._revision = rows, key_check, revision
+        self.database.scrub()
+
+    def scrub(self) -> None:
+        """Saves, then erases what is left on disk of removed records."""
+        self.save()
+        self.database.scrub()
+
+    def close(self) -> None:
+        self.database.close()
+
+    def _begin_writing(self, connection: sql.Connection) -> int:
+        connection.execute(state.update().values(revision=state.c.revision + 1))
+        now = connection.execute(sql.select(state)).one()
+        self._catch_up(connection, now.revision - 1, now.key_check)
+        return int(now.revision)
+
+    def _catch_up(self, connection: sql.Connection, revision: int, key_check: bytes | None) -> None:
+        if key_check != self._key_check:
+            raise LockedError(
+                "Another daemon has encrypted or decrypted the store. Run `experience stop`, then "
+                "`experience start`, and `experience unlock` if it is encrypted."
+            )
+        if revision != self._revision:
+            self._pull(connection, records.c.revision > self._revision, records.c.kind.in_(self.kinds))
+            self._revision = revision
+
+    def _pull(self, connection: sql.Connection, *conditions: sql.ColumnElement[bool]) -> None:
+        for (name, id), body in self._rows.read(connection, *conditions):
+            kind = self.kinds[name]
+            record = theirs = self._decode((name, id), body)
+            if id in kind.shelf.unsaved:
+                base, ours = kind.shelf.unsaved[id], kind.shelf.get(id)
+                # A removal on either side stands: it may be a purge.
+                record = ours and theirs and merge(base, ours, theirs, kind.unite)
+                kind.shelf.unsaved[id] = theirs
+            kind.shelf.load(id, record)
+
+    def _drop_removals(self, connection: sql.Connection, revision: int) -> None:
+        last = revision - _REMOVALS_KEPT if self.database.shared else revision
+        connection.execute(records.delete().where(records.c.body.is_(None), records.c.revision <= last))
+
+    def _encode(self, key: Key, record: object) -> bytes | None:
+        return None if record is None else self.kinds[key[0]].codec.dump_json(record)
+
+    def _decode(self, key: Key, body: bytes | None) -> Any:
+        try:
+            return None if body is None else self.kinds[key[0]].codec.validate_json(body)
+        except ValidationError as error:
+            raise damaged(key, error.errors()[0]["msg"]) from None
+
+
+def scratch_store() -> Store:
+    """For replay, the demo and tests: it touches no file."""
+    return Store(scratch_database())
+
+
+def _checked(cipher: Cipher | None, key_check: bytes | None) -> Cipher | None:
+    if key_check is None:
+        return None
+    if cipher is None:
+        raise LockedError("The store is encrypted, and its key is not at hand. Run `experience unlock`.")
+    try:
+        cipher.open(key_check)
+    except DecryptionError:
+        raise LockedError("That key does not open the store. Run `experience unlock` to try again.") from None
+    return cipher
