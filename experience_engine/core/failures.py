@@ -1,0 +1,178 @@
+"""Reads a failure's output: which line is the error, what kind it is, and what it names."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from enum import StrEnum
+
+from ahocorasick_rs import AhoCorasick
+
+from experience_engine.core.events import MARKER
+from experience_engine.core.words import shorten
+
+MAX_LINE = 400
+MAX_READ = 12_000
+"""Of a longer output, half of this is read at each end."""
+
+
+class Cause(StrEnum):
+    """In the order in which they explain a failure, when its output shows several."""
+
+    SHELL = "shell"
+    """The shell's own quoting or globbing."""
+    NOT_INSTALLED = "not installed"
+    USAGE = "usage"
+    """An unknown flag, subcommand, field, script or skill."""
+    TOO_LARGE = "too large"
+    IGNORED = "ignored"
+    BLOCKED = "blocked"
+    TRANSIENT = "transient"
+    CHECK = "check"
+    """A test, a compiler or a linter found fault with the code."""
+    MISSING_PATH = "missing path"
+    OTHER = "other"
+    SILENT = "silent"
+    """Only an exit code, as from a search that finds nothing."""
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    signature: str
+    """The line without what differs from one time to the next. Empty if the call said nothing."""
+    line: str
+    cause: Cause = Cause.OTHER
+    named: str = ""
+    """The flag, program or path that the error is about."""
+    hidden: bool = False
+    """The call reported success, as it does behind `| tail` or `|| true`."""
+
+
+_Q = "[\"'`‘’“”]"
+_IT = rf"{_Q}?(?P<it>[^\s\"'`‘’“”]+)"
+_SH = r"^(?:\(eval\)|\S*sh)(?:: ?(?:eval|line \d+|\d+))*: "
+_UNKNOWN = r"(?i:unknown|unrecogni[sz]ed|invalid|illegal|unexpected|unsupported|no such|bad)"
+_THING = (
+    r"(?i:(?:shorthand |json |global )?(?:flag|option|switch|argument|(?:sub)?command|field|skill|task)s?)"
+)
+_RULES: list[tuple[Cause, str, str]] = [
+    (Cause.SHELL, "no matches found", rf"{_SH}no matches found: (?P<it>\S+)"),
+    (Cause.SHELL, "= not found", rf"{_SH}(?P<it>=+) not found"),
+    (Cause.SHELL, "read-only variable", rf"{_SH}read-only variable: (?P<it>\w+)"),
+    (Cause.SHELL, "bad substitution|bad pattern|parse error|syntax error|unmatched|unexpected eof", _SH),
+    (Cause.NOT_INSTALLED, "command not found", r"^\S+ .{0,20}?command not found: (?P<it>\S+)$"),
+    (Cause.NOT_INSTALLED, "not found", r"^(?:\S+: |line \d+: )*(?P<it>[^\s:]+): command not found$"),
+    (Cause.NOT_INSTALLED, "not found", rf"{_SH}(?P<it>[^\s:]+): not found$"),
+    (Cause.NOT_INSTALLED, "is not recognized as", rf"{_IT}{_Q} is not recognized as"),
+    (Cause.USAGE, "shorthand flag", r"unknown shorthand flag: '.' in (?P<it>\S+)"),
+    (Cause.USAGE, "option --", r"(?:illegal|invalid) option -- '?(?P<it>\w)"),
+    (Cause.USAGE, "flag provided but not defined", rf"not defined: {_IT}"),
+    (
+        Cause.USAGE,
+        "unknown |unrecogni|invalid |illegal |unexpected |unsupported |no such |bad ",
+        rf"^(?:\S+ ){{0,4}}?{_UNKNOWN} {_THING}(?:\(s\))?(?::? (?=[-\"'`‘“])|: ){_IT}",
+    ),
+    (Cause.USAGE, "invalid choice", rf"invalid choice: {_IT}"),
+    (Cause.USAGE, " is not a", rf"{_IT}{_Q} is not an? (?:\S+ ){{1,2}}(?:sub)?command"),
+    (Cause.USAGE, "missing script|script not found", rf"(?i:missing script:|script not found) {_IT}"),
+    (Cause.USAGE, "not found", rf"(?i:command|task|script|skill) {_Q}{_IT}{_Q} not found"),
+    (Cause.USAGE, "no task ", rf"no task {_IT}{_Q}? found"),
+    (Cause.USAGE, "no rule to make target", rf"make target {_IT}{_Q}\. "),
+    (Cause.USAGE, "does not contain recipe", rf"contain recipe {_IT}"),
+    (Cause.USAGE, "unexpected parameter", rf"unexpected parameter {_IT}"),
+    (Cause.TOO_LARGE, "exceeds maximum|too large|exceeds the ", r"^\W*(?i:file)\b.*(?:exceeds|too large)"),
+    (Cause.IGNORED, "paths are ignored by", r"^The following paths are ignored"),
+    (Cause.BLOCKED, "operation not permitted|permission denied|read-only file system", r"^\S.*: \S"),
+    (
+        Cause.BLOCKED,
+        "hook|blocked|denied|forbidden|not allowed|protected branch|sandbox",
+        r"(?i)^(?:\S+ ){0,3}?(?:blocked\b|hook (?:error|blocked|denied|declined)|protected branch|"
+        r"permission (?:to|for) .* denied)|\b(?:blocked|denied|forbidden|rejected) by\b|hook declined",
+    ),
+    (
+        Cause.TRANSIENT,
+        "connection re|timed out|no space left|rate limit|temporar|could not resolve host|index.lock|"
+        "service unavailable|bad gateway|econnre|etimedout|already in use|tls handshake|i/o timeout",
+        r"\S",
+    ),
+    (Cause.CHECK, "fail", r"^\W*(?:FAIL(?:ED)?\b|Failed[ !]|\(fail\))|^\W*(?:Tests?:? +)?[1-9]\d* fail"),
+    (Cause.CHECK, "error", r"^\S*[\w)]:? ?(?:- )?error ?(?:TS|CS|\[E)\d+|^error\[E\d|^\W*E? *AssertionError"),
+    (Cause.CHECK, ".go:|.py:|.ts:|.rs:|.c:|.js:", r"^\S+\.\w+:\d+:\d+: \S"),
+    (Cause.CHECK, "panic: |issues:", r"^panic: |^[1-9]\d* issues:$"),
+    (Cause.MISSING_PATH, "no such file", rf"{_SH}(?:cd:\d*:? )?no such file or directory: (?P<it>.+)"),
+    (Cause.MISSING_PATH, "no such file", r"^\S+:\d+: no such file or directory: (?P<it>.+)"),
+    (Cause.MISSING_PATH, "no such file", rf"^\S+: (?:.*? )?{_IT}{_Q}?: No such file or directory"),
+    (Cause.MISSING_PATH, "does not exist", r"^\W*(?:File|Path|Directory) does not exist(?:: (?P<it>\S+))?"),
+    (Cause.MISSING_PATH, "file not found", r"^\W*File not found(?:: (?P<it>\S+))?"),
+]
+_CUES = [(cue, rank) for rank, (_, cues, _) in enumerate(_RULES) for cue in cues.split("|")]
+_SCANNER = AhoCorasick([cue for cue, _ in _CUES])
+_PATTERNS = [re.compile(pattern) for _, _, pattern in _RULES]
+
+_ERROR_LINE = re.compile(
+    r"(?i)^\W*(?:\S+ ){0,2}?\S*(?:error|exception|fatal)\b|\b(?:could not|cannot|can't|unable to|failed to)\b"
+)
+_PLAIN_ERROR = re.compile(
+    r"^(?:(?:fatal|[Ee]rror|ERROR): |npm (?:ERR!|error) |[\w.]+Error: )\S.*", re.MULTILINE
+)
+_NO_NEWS = re.compile(r"(?i)^\W*(?:exit (?:code|status):? -?\d+|encountered an error|runtime error)\W*$")
+_TAG = re.compile(r"</?[a-z_]+_error>")
+_PLACE = re.compile(r"^(?:\(eval\)|\S*sh)(?:: ?(?:eval|line \d+|\d+))*: ")
+_VARYING = re.compile(r"(?<![\w-])(?:[~.]{0,2}/[^\s:'\"]+|[0-9a-f]{7,}\b|\d+(?:\.\d+)*[a-zA-Z]{0,2}\b)")
+
+
+def read_failure(output: str) -> Failure:
+    """For a call that is known to have failed."""
+    output = _ends(output)
+    if found := _recognise(output, hidden=False):
+        return found
+    lines = [line for line in map(str.strip, output.splitlines()) if line and not _NO_NEWS.match(line)]
+    lines = [line[:MAX_LINE] for line in lines if MARKER not in line]
+    if not lines:
+        return Failure("", "", Cause.SILENT)
+    line = next(filter(_ERROR_LINE.search, lines), lines[0] if len(lines) < 4 else lines[-1])
+    return _failure(line, Cause.OTHER, "", hidden=False)
+
+
+def hidden_failure(output: str) -> Failure | None:
+    """For a call whose exit code says nothing. Only an unmistakable error counts."""
+    output = _ends(output)
+    found = _recognise(output, hidden=True)
+    if not found and ("rror" in output or "fatal" in output or "ERR" in output):
+        plain = _PLAIN_ERROR.search(output)
+        return plain and _failure(plain[0][:MAX_LINE], Cause.OTHER, "", hidden=True)
+    return found
+
+
+def signature(line: str, named: str = "") -> str:
+    """Numbers, hashes and absolute paths are blanked, except in what the error names."""
+    parts = _PLACE.sub("", line).split(named) if named else [_PLACE.sub("", line)]
+    return shorten(named.join(_VARYING.sub("_", part) for part in parts).lower(), 160)
+
+
+def _ends(output: str) -> str:
+    if len(output) > MAX_READ:
+        output = f"{output[: MAX_READ // 2]}\n{output[-MAX_READ // 2 :]}"
+    return _TAG.sub("", output) if "_error>" in output else output
+
+
+def _recognise(output: str, hidden: bool) -> Failure | None:
+    lowered = output.lower() if output.isascii() else output.encode("ascii", "replace").decode().lower()
+    hits = _SCANNER.find_matches_as_indexes(lowered, overlapping=True)
+    tried = set()
+    for rank, at in sorted((_CUES[cue][1], at) for cue, at, _ in hits):
+        cause = _RULES[rank][0]
+        start = output.rfind("\n", 0, at) + 1
+        if (rank, start) in tried or at - start > MAX_LINE or (hidden and cause is Cause.TRANSIENT):
+            continue
+        tried.add((rank, start))
+        line = output[start : start + MAX_LINE].partition("\n")[0].rstrip()
+        line = line if hidden and cause is not Cause.CHECK else line.lstrip()
+        if (found := _PATTERNS[rank].search(line)) and MARKER not in line:
+            named = (found.groupdict().get("it") or "").rstrip(",;:")
+            return _failure(line.strip(), cause, named, hidden)
+    return None
+
+
+def _failure(line: str, cause: Cause, named: str, hidden: bool) -> Failure:
+    return Failure(signature(line, named), line, cause, named, hidden)

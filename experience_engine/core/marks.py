@@ -1,0 +1,82 @@
+"""Marks: the small vocabulary in which a command trigger says what a command has or lacks.
+
+`--stat`, `-t`      a flag, with or without a value, alone or bundled, before any `--`
+`main`, `src/db`    an argument, or a part of one between separators (`HEAD:main`, `./src/db/...`)
+`*.sln`             an argument that fits the glob
+`CI=`               a variable that is set
+`via:uv run`        a wrapper
+`text:describe`     words inside a quoted argument, in any letter case
+`bare:--include=*`  an unquoted argument that fits the glob and that the shell will try to expand
+`first:*/*`         the first operand fits the glob
+`in:packages/ui`    the folder in which it runs, relative to the project
+"""
+
+from __future__ import annotations
+
+from fnmatch import fnmatchcase
+
+from experience_engine.core.shell import Command, is_flag
+from experience_engine.core.syntax import outside_quotes
+
+_PHRASES = {
+    "via": "`{}` in front",
+    "text": "`{}` in its quoted text",
+    "bare": "an unquoted `{}`",
+    "first": "`{}` as its first operand",
+    "in": "`{}` as its working folder",
+}
+
+
+def has_mark(command: Command, mark: str, folder: str) -> bool:
+    kind, _, value = mark.partition(":")
+    match kind if value else "":
+        case "via":
+            return value in command.wrappers
+        case "text":
+            return any(" " in arg and contains(arg.lower(), value.lower()) for arg in command.args)
+        case "bare":
+            return any(_expands(word) and fnmatchcase(word, value) for word in command.typed[1:])
+        case "first":
+            return any(fnmatchcase(operand, value) for operand in command.operands[:1])
+        case "in":
+            return folder == value
+    if is_flag(mark) and "=" not in mark:
+        return any(_same_flag(mark, flag) for flag in command.flags)
+    if mark.endswith("="):
+        return any(variable.startswith(mark) for variable in command.variables)
+    if "*" in mark:
+        return any(fnmatchcase(arg, mark) for arg in command.args)
+    return any(arg == mark or (" " not in arg and contains(arg, mark)) for arg in command.args)
+
+
+def describe_mark(mark: str) -> str:
+    kind, _, value = mark.partition(":")
+    if value and kind in _PHRASES:
+        return _PHRASES[kind].format(value)
+    return f"`{mark[:-1]}` set" if mark.endswith("=") else f"`{mark}`"
+
+
+def contains(text: str, part: str) -> bool:
+    """Whether `part` occurs other than as a piece of a longer name."""
+    at = text.find(part)
+    while at >= 0 and part:
+        end = at + len(part)
+        if not (_joins(text[at - 1 : at], part[0]) or _joins(text[end : end + 1], part[-1])):
+            return True
+        at = text.find(part, at + 1)
+    return False
+
+
+def _joins(neighbour: str, edge: str) -> bool:
+    return (edge.isalnum() or edge in "_-") and (neighbour.isalnum() or neighbour in ("_", "-"))
+
+
+def _same_flag(mark: str, flag: str) -> bool:
+    if mark == flag:
+        return True
+    bundles = mark[1] != "-" and flag[1] != "-" and len(flag) <= 4 and flag[1:].isalpha()
+    return bundles and set(mark) <= set(flag)
+
+
+def _expands(word: str) -> bool:
+    return word[0] == "=" or any(sign in outside_quotes(word) for sign in "*?[")

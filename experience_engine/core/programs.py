@@ -1,0 +1,58 @@
+"""What is common knowledge about programs. Everything else is learned."""
+
+from __future__ import annotations
+
+
+def _names(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+SHELLS = _names("bash dash sh zsh")
+
+WRAPPERS = _names("builtin command doas env exec gtimeout nice nohup stdbuf sudo time timeout xargs")
+"""They run the rest of the line as it is."""
+
+RUNNERS = _names("bunx npx pnpx uvx") | {
+    *(f"{tool} run" for tool in _names("conda hatch pdm pipenv pipx pixi poetry rye uv")),
+    *(f"{tool} exec" for tool in _names("asdf bundle mise npm pnpm yarn")),
+    *("bun x", "mise x", "pnpm dlx", "py -m", "python -m", "python3 -m", "yarn dlx"),
+}
+"""They run the rest of the line in a project's own environment."""
+
+WRAPPER_OPTIONS = _names(
+    "-C -I -L -P -g -k -n -p -s -u --directory --env-file --extra --filter --from --group --package "
+    "--project --python --with"
+)
+"""The options of wrappers and runners that take a value."""
+
+FILE_READERS = _names("bat cat cd du file find head less ls nl pushd stat tail tree wc")
+"""Their operands are paths."""
+
+PATTERN_READERS = _names("ag awk egrep grep jq rg sed yq")
+"""Their operands are paths, after the first."""
+
+READERS = (
+    FILE_READERS
+    | PATTERN_READERS
+    | _names(
+        ": [ basename cmp column comm cut date diff dirname echo export false fd hexdump id lsof od pgrep "
+        "popd printenv printf ps pwd readlink realpath set sleep sort strings test tr true type uname uniq "
+        "whereis which whoami xxd"
+    )
+)
+"""They only look, so their output is somebody else's text and they are never a task's main step."""
+
+LOOKING_VERBS = _names(
+    "blame cat-file checks describe diff doc get grep help info inspect list log logs ls ls-files ls-remote "
+    "ls-tree merge-base ps reflog rev-list rev-parse search shortlog show status version view"
+)
+"""Subcommands that only look, whatever the program."""
+
+CHECK_WORDS = _names(
+    "biome build check checks ci clippy compile ctest eslint flake8 fmt format gofmt jest lint mocha mypy "
+    "phpunit playwright prettier pylint pyright pytest rspec rubocop ruff shellcheck spec test tests tox "
+    "tsc typecheck unittest validate verify vet vitest"
+)
+"""A program or subcommand named with one of these judges the code."""
+
+INTERPRETERS = SHELLS | _names("node perl php py python python3 ruby")

@@ -1,0 +1,101 @@
+"""A call as triggers see it. Each part is worked out when it is first asked for, and only once."""
+
+from __future__ import annotations
+
+import posixpath
+from functools import cached_property
+
+from experience_engine.core import code
+from experience_engine.core.events import Call, CallKind, Change, Outcome
+from experience_engine.core.failures import Cause, Failure, hidden_failure, read_failure
+from experience_engine.core.shell import Command, parse
+
+_OWN_TROUBLES = (Cause.SHELL, Cause.NOT_INSTALLED, Cause.USAGE, Cause.MISSING_PATH)
+
+
+class Shape:
+    def __init__(self, call: Call, root: str) -> None:
+        self.call = call
+        self.root = root.replace("\\", "/").rstrip("/")
+        self.commands: tuple[Command, ...] = parse(call.command) if call.kind is CallKind.SHELL else ()
+
+    @cached_property
+    def changes(self) -> tuple[Change, ...]:
+        """With paths relative to the project."""
+        return tuple(Change(self.relative(one.path), one.old, one.new) for one in self.call.changes)
+
+    @cached_property
+    def reads(self) -> tuple[str, ...]:
+        named = [*self.call.paths, *(path for command in self.commands for path in command.paths)]
+        return tuple(map(self.relative, named))
+
+    @cached_property
+    def edits(self) -> tuple[str, ...]:
+        written = [posixpath.join(one.folder, path) for one in self.commands for path in one.writes]
+        return (*(change.path for change in self.changes), *map(self.relative, written))
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        """Relative to the project; absolute for those outside it."""
+        return self.edits + self.reads
+
+    @cached_property
+    def keys(self) -> frozenset[str]:
+        """Where the lessons that could fire on it are filed."""
+        keys = {f"command:{command.program}" for command in self.commands}
+        keys.add("command:" if self.commands else f"tool:{self.call.tool}")
+        for path in self.paths:
+            keys.add("path:")
+            while path:
+                keys.add(f"path:{path}")
+                path = path.rpartition("/")[0]
+        for change in self.changes:
+            keys.add("code:")
+            keys.update(map("code:".__add__, set(code.NAME.findall(change.new[: code.MAX_LENGTH].lower()))))
+        if self.failure:
+            keys.add(f"error:{self.failure.signature}")
+        return frozenset(keys)
+
+    @cached_property
+    def changes_something(self) -> bool:
+        """True unless it is known only to look or to check."""
+        if self.call.kind is CallKind.SHELL:
+            return any(it.program and not (it.wraps or it.only_looks or it.is_check) for it in self.commands)
+        return self.call.kind in (CallKind.EDIT, CallKind.WRITE, CallKind.OTHER)
+
+    @cached_property
+    def failure(self) -> Failure | None:
+        """None too when only the host's own bookkeeping failed the call."""
+        call = self.call
+        if call.outcome is Outcome.FAILED and not call.host_guard:
+            return read_failure(call.output)
+        if call.outcome is not Outcome.WORKED or not call.output:
+            return None
+        masked = [it for it in self.commands[:-1] if it.then != "&&" and not it.wraps]
+        found = hidden_failure(call.output) if masked else None
+        if found and found.cause in _OWN_TROUBLES:
+            # A log or a source file that is being read may hold anybody's errors.
+            return found if found.named.lstrip("-") in call.command else None
+        return found if found and not all(it.only_looks for it in self.commands if it.program) else None
+
+    @property
+    def went_well(self) -> bool:
+        return self.call.outcome is Outcome.WORKED and not self.failure
+
+    def folder_of(self, command: Command) -> str:
+        """Where it runs: `.` at the top of the project."""
+        return self.relative(command.folder)
+
+    def relative(self, path: str) -> str:
+        path = path.replace("\\", "/")
+        if path[:1] not in ("/", "~", "$") and path[1:2] != ":":
+            start = self.call.cwd.replace("\\", "/") or self.root
+            path = f"{start}/{path}" if start else path
+        path = posixpath.normpath(path)
+        if self.root and path.startswith(self.root) and path[len(self.root) :][:1] in ("", "/"):
+            return path[len(self.root) + 1 :] or "."
+        return path
+
+
+def examine(call: Call, root: str) -> Shape:
+    return Shape(call, root)

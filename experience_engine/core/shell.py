@@ -1,0 +1,187 @@
+"""The simple commands of a shell line: past `cd`, variables and wrappers, and never from quoted text."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+from experience_engine.core import programs
+from experience_engine.core.syntax import MAX_LENGTH, Piece, split, unquote
+
+MAX_WRAPPERS = 6
+MAX_SHELLS = 2
+"""How many `sh -c` deep a line is read."""
+
+_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
+_DURATION = re.compile(r"[\d.]+[smhd]?")
+_NAME_PARTS = re.compile(r"[:_.-]")
+_SCRIPT_FLAG = re.compile(r"-[a-z]*c")
+_STARTS_WRAPPER = programs.WRAPPERS | {runner.split()[0] for runner in programs.RUNNERS}
+_VERB = re.compile(r"[a-z][a-z0-9:_-]*")
+
+
+@dataclass(slots=True)
+class Command:
+    """Shared through a cache, so never changed. It is not frozen because that triples its cost."""
+
+    program: str
+    """Without its folder."""
+    args: tuple[str, ...]
+    """Without their quotes."""
+    typed: tuple[str, ...]
+    """The program and its arguments as they were written."""
+    prefix: tuple[str, ...] = ()
+    """The variables and wrappers before it, as they were written."""
+    variables: tuple[str, ...] = ()
+    """Each as `NAME=value`, including those exported earlier in the line."""
+    wrappers: tuple[str, ...] = ()
+    folder: str = ""
+    """Where `cd` has led, relative to the start of the line unless absolute."""
+    writes: tuple[str, ...] = ()
+    then: str = ";"
+    wraps: bool = False
+    """It only runs the command that follows it in the list."""
+
+    @property
+    def text(self) -> str:
+        return " ".join((*self.prefix, *self.typed))
+
+    @property
+    def options(self) -> tuple[str, ...]:
+        """The arguments that it reads itself, as opposed to those it passes on after `--`."""
+        return self.args[: self.args.index("--")] if "--" in self.args else self.args
+
+    @property
+    def flags(self) -> list[str]:
+        return [arg.partition("=")[0] for arg in self.options if is_flag(arg)]
+
+    @property
+    def operands(self) -> list[str]:
+        return [arg for arg in self.args if arg and arg[0] != "-"]
+
+    @property
+    def verbs(self) -> tuple[str, ...]:
+        """The leading words that may be subcommands: `pr diff` in `gh pr diff 12`."""
+        if self.program in programs.READERS:
+            return ()
+        args = self.args
+        while len(args) > 2 and args[0] in ("-C", "-c") and self.program not in programs.INTERPRETERS:
+            args = args[2:]
+        count = next((at for at, arg in enumerate(args[:3]) if not _VERB.fullmatch(arg)), 3)
+        return args[:count]
+
+    @property
+    def only_looks(self) -> bool:
+        if self.program in programs.READERS:
+            in_place = self.program == "sed" and any(arg.startswith("-i") for arg in self.args)
+            return not (self.writes or in_place or "-delete" in self.args)
+        asks = "--help" in self.args or "--version" in self.args
+        return asks or not (self.writes or programs.LOOKING_VERBS.isdisjoint(self.verbs[:2]))
+
+    @property
+    def is_check(self) -> bool:
+        """It builds, tests or lints."""
+        if self.program in programs.READERS or self.program in ("git", "gh"):
+            return False
+        names = " ".join((self.program, *(word for word in self.operands[:3] if _VERB.fullmatch(word))))
+        return not programs.CHECK_WORDS.isdisjoint(_NAME_PARTS.sub(" ", names).split())
+
+    @property
+    def paths(self) -> list[str]:
+        """The files that a well-known reader is pointed at."""
+        if self.program in programs.FILE_READERS:
+            end = next((at for at, arg in enumerate(self.args) if arg[:1] in "-(!"), None)
+            names = list(self.args[:end]) if self.program == "find" else self.operands
+        elif self.program in programs.PATTERN_READERS:
+            names = [name for name in self.operands if not name.isdigit()][1:]
+        else:
+            return []
+        return [posixpath.join(self.folder, name) for name in names if not name.isdigit()]
+
+
+def is_flag(arg: str) -> bool:
+    return len(arg) > 1 and arg[0] == "-" and arg != "--" and not arg[1].isdigit()
+
+
+def parse(line: str) -> tuple[Command, ...]:
+    """In the order in which they are written. A wrapper is listed, then the command that it runs."""
+    return _parse_short(line) if len(line) < 400 else tuple(_commands(line[:MAX_LENGTH], "", 0))
+
+
+@lru_cache(maxsize=4096)
+def _parse_short(line: str) -> tuple[Command, ...]:
+    return tuple(_commands(line, "", 0))
+
+
+def _commands(line: str, folder: str, shells: int) -> list[Command]:
+    found: list[Command] = []
+    exported: tuple[str, ...] = ()
+    outer: list[str] = []
+    for piece in split(line):
+        if not piece.words:
+            if piece.then == "(":
+                outer.append(folder)
+            elif outer:
+                folder = outer.pop()
+            continue
+        found += _unwrap(piece, folder, exported)
+        last = found[-1]
+        if last.program in ("cd", "pushd") and last.operands:
+            target = last.operands[0]
+            folder = posixpath.normpath(target if target[0] in "~$" else posixpath.join(folder, target))
+        elif last.program == "export":
+            exported += tuple(filter(_ASSIGNMENT.match, last.args))
+        elif last.program in programs.SHELLS and shells < MAX_SHELLS and _runs_script(last):
+            last.wraps = True
+            found += _commands(last.args[1], folder, shells + 1)
+    return found
+
+
+def _runs_script(shell: Command) -> bool:
+    return len(shell.args) > 1 and bool(_SCRIPT_FLAG.fullmatch(shell.args[0]))
+
+
+def _unwrap(piece: Piece, folder: str, variables: tuple[str, ...]) -> list[Command]:
+    typed = tuple(piece.words)
+    words = tuple(map(unquote, typed))
+    writes = tuple(name for name in map(unquote, piece.writes) if not name.startswith("/dev/"))
+    found: list[Command] = []
+    wrappers: tuple[str, ...] = ()
+    at = 0
+    while True:
+        start = at
+        while at < len(words) and "=" in typed[at] and _ASSIGNMENT.match(typed[at]):
+            at += 1
+        variables += words[start:at]
+        program = words[at].rpartition("/")[2] if at < len(words) else ""
+        args = words[at + 1 :]
+        command = Command(
+            program, args, typed[at:], typed[:at], variables, wrappers, folder, writes, piece.then
+        )
+        found.append(command)
+        if program not in _STARTS_WRAPPER or len(wrappers) == MAX_WRAPPERS:
+            return found
+        wrapper, skipped = _wrapper(program, args)
+        if not wrapper:
+            return found
+        command.wraps = True
+        wrappers += (wrapper,)
+        at += 1 + skipped
+
+
+def _wrapper(program: str, args: tuple[str, ...]) -> tuple[str, int]:
+    """Its name, and how many of the arguments are its own. No name if it runs nothing."""
+    if args and f"{program} {args[0]}" in programs.RUNNERS:
+        name, at = f"{program} {args[0]}", 1
+    elif program in programs.WRAPPERS or program in programs.RUNNERS:
+        name, at = program, 0
+    else:
+        return "", 0
+    if program == "command" and args[:1] in (("-v",), ("-V",)):
+        return "", 0
+    while at < len(args) and (args[at].startswith("-") or _DURATION.fullmatch(args[at])):
+        takes_value = args[at] in programs.WRAPPER_OPTIONS and (program, args[at]) != ("sudo", "-n")
+        at += 2 if takes_value else 1
+    return (name, at) if at < len(args) else ("", 0)

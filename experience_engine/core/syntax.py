@@ -1,0 +1,132 @@
+"""Cuts a shell line into simple commands, each still as it was typed."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import tree_sitter_bash
+from tree_sitter import Language, Node, Parser
+
+MAX_LENGTH = 20_000
+"""Only this much of a line is read."""
+MAX_NESTING = 40
+"""Commands inside more constructs than this are not seen."""
+MAX_COMMANDS = 200
+
+_BASH = Language(tree_sitter_bash.language())
+_WORD = r"""(?:[^\s'"\\$`(){}<>|&;#]|'[^']*+'|"(?:[^"\\$`]|\\.)*+")++"""
+_TOKEN = re.compile(rf"(\d?>&\d|&&|\|\||[|;\n])|(\d?>>?) *({_WORD})|({_WORD})|(\S)")
+_KEYWORDS = frozenset({"if", "for", "while", "until", "case", "select", "function", "!", "[", "[["})
+_JOINERS = frozenset({"&&", "||", "|", "|&", ";", "&"})
+_COMMANDS = frozenset({"command", "declaration_command"})
+_REDIRECTS = frozenset({"file_redirect", "heredoc_redirect", "herestring_redirect"})
+_SCOPES = frozenset({"subshell", "command_substitution", "process_substitution"})
+_INERT = frozenset({"comment", "heredoc_body", "raw_string", "word", "function_definition"})
+_QUOTED = re.compile(r"""'([^']*)'|"((?:[^"\\]|\\.)*+)"|\\(.)""", re.DOTALL)
+_ESCAPED = re.compile(r'\\(["\\$`])')
+
+
+class Piece(NamedTuple):
+    words: list[str]
+    writes: list[str]
+    """The files that its output is redirected to."""
+    then: str
+    """The operator that follows it. With no words, `(` or `)` marks the edge of a subshell."""
+
+
+def split(line: str) -> list[Piece]:
+    line = line[:MAX_LENGTH]
+    pieces = split_plain(line)
+    return (split_any(line) if pieces is None else pieces)[:MAX_COMMANDS]
+
+
+def split_plain(line: str) -> list[Piece] | None:
+    """Most lines are only words, quotes and operators, and need no parser. None for the others."""
+    pieces: list[Piece] = []
+    words: list[str] = []
+    writes: list[str] = []
+    for operator, _, target, word, other in _TOKEN.findall(line):
+        if word:
+            if not words and word in _KEYWORDS:
+                return None
+            words.append(word)
+        elif other:
+            return None
+        elif target:
+            writes.append(target)
+        elif words and ">" not in operator:
+            pieces.append(Piece(words, writes, ";" if operator == "\n" else operator))
+            words, writes = [], []
+    if words:
+        pieces.append(Piece(words, writes, ";"))
+    return pieces
+
+
+def split_any(line: str) -> list[Piece]:
+    pieces: list[Piece] = []
+    # A parser cannot be shared between threads, and costs next to nothing to make.
+    root = Parser(_BASH).parse(line.encode(errors="replace")).root_node
+    stack: list[tuple[Node | str, int]] = [(root, 0)]
+    while stack and len(pieces) < MAX_COMMANDS:
+        node, depth = stack.pop()
+        if isinstance(node, str):
+            pieces.append(Piece([], [], node))
+        elif node.type in _JOINERS:
+            if last := _last_command(pieces):
+                pieces[last - 1] = pieces[last - 1]._replace(
+                    then=node.type[0] if node.type == "|&" else node.type
+                )
+        elif node.type == "file_redirect":
+            _redirect(node, pieces)
+        elif node.type not in _INERT and depth <= MAX_NESTING:
+            # A chain of `&&` nests to the left, though nobody would call it nested.
+            depth += node.type not in ("list", "pipeline", "redirected_statement")
+            stack.extend((part, depth) for part in reversed(list(_visit(node, pieces))))
+    return pieces
+
+
+def unquote(word: str) -> str:
+    if "'" in word or '"' in word or "\\" in word:
+        return _QUOTED.sub(lambda it: it[1] or it[3] or _ESCAPED.sub(r"\1", it[2] or ""), word)
+    return word
+
+
+def outside_quotes(word: str) -> str:
+    return _QUOTED.sub("", word)
+
+
+def _visit(node: Node, pieces: list[Piece]) -> Iterator[Node | str]:
+    """Takes the node's own command, if it is one, and yields what is left to look into."""
+    if node.type in _COMMANDS:
+        parts = [child for child in node.children if child.type not in _REDIRECTS]
+        pieces.append(Piece([_text(part) for part in parts], [], ";"))
+        for part in parts:
+            if "(" in (text := _text(part)) or "`" in text:
+                yield from part.children if part.type == "variable_assignment" else [part]
+    elif node.type == "variable_assignment":
+        pieces.append(Piece([_text(node)], [], ";"))
+        yield from node.children
+    elif node.type in _SCOPES:
+        yield from ("(", *node.children, ")")
+    else:
+        yield from node.children
+
+
+def _redirect(node: Node, pieces: list[Piece]) -> None:
+    targets = [_text(target) for target in node.children_by_field_name("destination")]
+    if targets and (last := _last_command(pieces)):
+        if any(child.type in (">", ">>", "&>", "&>>", ">|") for child in node.children):
+            pieces[last - 1].writes.append(targets[0])
+        # The grammar takes the arguments that follow a redirection for more of its targets.
+        pieces[last - 1].words.extend(targets[1:])
+
+
+def _last_command(pieces: list[Piece]) -> int:
+    """Its position counted from 1; 0 if there is none."""
+    return next((at for at in range(len(pieces), 0, -1) if pieces[at - 1].words), 0)
+
+
+def _text(node: Node) -> str:
+    return (node.text or b"").decode(errors="replace")

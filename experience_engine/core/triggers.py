@@ -1,0 +1,270 @@
+"""When a lesson speaks: data that a person can read and edit, never code or a regular expression.
+
+Each kind has a `key` to be filed under, and `unless`: exceptions, added when it spoke and was wrong.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from typing import Annotated, Literal
+
+from pydantic import Discriminator
+
+from experience_engine.core import code
+from experience_engine.core.marks import describe_mark, has_mark
+from experience_engine.core.shapes import Shape
+from experience_engine.core.shell import Command, is_flag
+
+LINES_BEFORE = 4
+LINES_AFTER = 8
+"""What "nearby" means. It reaches further down, where arguments go on and resources are released."""
+
+
+@dataclass(frozen=True, slots=True)
+class CommandTrigger:
+    """A simple command. `having`, `without` and `unless` hold marks (see `marks`)."""
+
+    program: str
+    """Empty for any program."""
+    subcommand: tuple[str, ...] = ()
+    having: tuple[str, ...] = ()
+    without: tuple[str, ...] = ()
+    unless: tuple[str, ...] = ()
+    missing_path: str = ""
+    """A path whose existence silences it."""
+    kind: Literal["command"] = "command"
+
+    @property
+    def key(self) -> str:
+        return f"command:{self.program}"
+
+    def fires_on(self, shape: Shape) -> bool:
+        return any(self.matches(shape))
+
+    def matches(self, shape: Shape) -> Iterator[Command]:
+        for command in shape.commands:
+            if self.program in ("", command.program) and _leads(self.subcommand, command.args):
+                folder = shape.folder_of(command)
+                silencing = (*self.without, *self.unless, *(() if "--help" in self.having else ("--help",)))
+                if all(has_mark(command, mark, folder) for mark in self.having) and not any(
+                    has_mark(command, mark, folder) for mark in silencing
+                ):
+                    yield command
+
+    def describe(self) -> str:
+        name = f"`{' '.join((self.program, *self.subcommand))}`" if self.program else "a command"
+        return (
+            f"running {name}"
+            + _clause(" with ", map(describe_mark, self.having), " and ")
+            + _clause(" without ", map(describe_mark, self.without), " or ")
+            + _clause(", except with ", map(describe_mark, self.unless), " or ")
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class CodeTrigger:
+    """An edit that leaves more matching lines than it found.
+
+    Each entry is a phrase of tokens, such as `requests.get` or `= null`. Spacing and comments do not count,
+    and a `*` at either end stands for the rest of a name (`*Client`).
+    """
+
+    all_of: tuple[str, ...] = ()
+    any_of: tuple[str, ...] = ()
+    """One of these is on the line too."""
+    absent: tuple[str, ...] = ()
+    """None of these is nearby."""
+    files: tuple[str, ...] = ()
+    """Globs; none for any file but prose."""
+    unless: tuple[str, ...] = ()
+    """None of these is on the line."""
+    near: tuple[str, ...] = ()
+    """All of these are nearby."""
+    unindented: bool = False
+    """Only at the top level of a file."""
+    in_tests: bool = True
+    kind: Literal["code"] = "code"
+
+    @property
+    def key(self) -> str:
+        names = [name for phrase in self.all_of if "*" not in phrase for name in code.NAME.findall(phrase)]
+        return f"code:{max(names, key=len, default='').lower()}"
+
+    @property
+    def missing_path(self) -> str:
+        return ""
+
+    def fires_on(self, shape: Shape) -> bool:
+        return any(self.matches(shape))
+
+    def matches(self, shape: Shape) -> Iterator[str]:
+        """The lines that it fires on."""
+        for change in shape.changes:
+            if self.covers(change.path) and (new := self.lines_in(change.new, change.path)):
+                old = self.lines_in(change.old, change.path)
+                if len(new) > len(old):
+                    yield from code.lines_beyond(new, old)
+
+    def covers(self, path: str) -> bool:
+        if not self.in_tests and code.is_test(path):
+            return False
+        return any(fits(path, glob) for glob in self.files) if self.files else not code.is_prose(path)
+
+    def lines_in(self, text: str, path: str) -> list[str]:
+        if not (self.all_of or self.any_of) or self.key[5:] not in text[: code.MAX_LENGTH].lower():
+            return []
+        fold = str.lower if code.ignores_case(path) else str
+        all_of, any_of, absent, unless, near = (
+            [fold(code.needle(phrase)) for phrase in phrases]
+            for phrases in (self.all_of, self.any_of, self.absent, self.unless, self.near)
+        )
+        lines = code.code_lines(text, path)
+        spaced = [fold(code.spaced(line)) for line in lines]
+        found = []
+        for at, line in enumerate(spaced):
+            if not all(it in line for it in all_of) or (any_of and not any(it in line for it in any_of)):
+                continue
+            if any(it in line for it in unless) or (self.unindented and lines[at][0].isspace()):
+                continue
+            nearby = "".join(spaced[max(0, at - LINES_BEFORE) : at + LINES_AFTER + 1])
+            if all(it in nearby for it in near) and not any(it in nearby for it in absent):
+                found.append(lines[at])
+        return found
+
+    def describe(self) -> str:
+        tokens = [*_ticked(self.all_of), *([" or ".join(_ticked(self.any_of))] if self.any_of else [])]
+        return (
+            f"adding {' with '.join(tokens)}"
+            + (" at the top level" if self.unindented else "")
+            + _clause(" near ", _ticked(self.near), " and ")
+            + _clause(" without ", _ticked(self.absent), " or ", " nearby")
+            + _clause(" in ", _ticked(self.files), " or ")
+            + ("" if self.in_tests else " outside tests")
+            + _clause(", except with ", _ticked(self.unless), " or ")
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class PathTrigger:
+    path: str
+    """A file, a folder with all that is under it, or a glob; relative to the project."""
+    access: Literal["edit", "read", "read whole", "any"] = "edit"
+    missing: bool = False
+    """The lesson is that the path does not exist."""
+    unless: tuple[str, ...] = ()
+    kind: Literal["path"] = "path"
+
+    @property
+    def key(self) -> str:
+        fixed, star, _ = self.path.replace("?", "*").partition("*")
+        return f"path:{fixed.rpartition('/')[0] if star else fixed.rstrip('/')}"
+
+    @property
+    def missing_path(self) -> str:
+        return self.path if self.missing else ""
+
+    def fires_on(self, shape: Shape) -> bool:
+        return any(self.matches(shape))
+
+    def matches(self, shape: Shape) -> Iterator[str]:
+        if self.access == "read whole":
+            whole = shape.call.kind == "read" and _RANGES.isdisjoint(shape.call.arguments)
+            paths = shape.reads if whole else ()
+        else:
+            paths = {"edit": shape.edits, "read": shape.reads, "any": shape.paths}[self.access]
+        return (it for it in paths if fits(it, self.path) and not any(fits(it, no) for no in self.unless))
+
+    def describe(self) -> str:
+        verb = {"edit": "editing", "read": "reading", "read whole": "reading all of", "any": "using"}
+        return f"{verb[self.access]} `{self.path}`" + _clause(", except ", _ticked(self.unless), " or ")
+
+
+@dataclass(frozen=True, slots=True)
+class ToolTrigger:
+    """A call to any other tool. An argument is written `name`, or `name=value`."""
+
+    tool: str
+    having: tuple[str, ...] = ()
+    without: tuple[str, ...] = ()
+    unless: tuple[str, ...] = ()
+    kind: Literal["tool"] = "tool"
+
+    @property
+    def key(self) -> str:
+        return f"tool:{self.tool}"
+
+    @property
+    def missing_path(self) -> str:
+        return ""
+
+    def fires_on(self, shape: Shape) -> bool:
+        given = {*shape.call.arguments, *(f"{name}={value}" for name, value in shape.call.arguments.items())}
+        wanted = shape.call.tool == self.tool and given.issuperset(self.having)
+        return wanted and given.isdisjoint((*self.without, *self.unless))
+
+    def describe(self) -> str:
+        return (
+            f"calling `{self.tool}`"
+            + _clause(" with ", _ticked(self.having), " and ")
+            + _clause(" without ", _ticked(self.without), " or ")
+            + _clause(", except with ", _ticked(self.unless), " or ")
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class ErrorTrigger:
+    """A failure, for help after the fact."""
+
+    signature: str
+    program: str = ""
+    """Set where the same words from another program would mean something else."""
+
+    @property
+    def key(self) -> str:
+        return f"error:{self.signature}"
+
+    def fires_on(self, shape: Shape) -> bool:
+        if not shape.failure or shape.failure.signature != self.signature:
+            return False
+        return not self.program or any(command.program == self.program for command in shape.commands)
+
+    def describe(self) -> str:
+        return f'{f"`{self.program}`" if self.program else "a call"} failing with "{self.signature}"'
+
+
+Trigger = Annotated[CommandTrigger | CodeTrigger | PathTrigger | ToolTrigger, Discriminator("kind")]
+
+_RANGES = frozenset({"limit", "offset", "pages", "start_line", "end_line"})
+
+
+def fits(path: str, glob: str) -> bool:
+    """`*` crosses folders, and a folder stands for all that is under it."""
+    if "*" in glob or "?" in glob:
+        return fnmatchcase(path, glob.replace("[", "[[]").replace("**/", "*"))
+    return path == glob or path.startswith(glob.rstrip("/") + "/")
+
+
+def _leads(subcommand: tuple[str, ...], args: tuple[str, ...]) -> bool:
+    """Whether the operands start with these words, passing over what may be a flag's value."""
+    wanted = iter(subcommand)
+    word, previous = next(wanted, None), ""
+    for arg in args:
+        if word is None:
+            break
+        if arg == word:
+            word = next(wanted, None)
+        elif not (arg[:1] == "-" or arg in ("exec", "run") or (is_flag(previous) and "=" not in previous)):
+            return False
+        previous = arg
+    return word is None
+
+
+def _ticked(items: Iterable[str]) -> list[str]:
+    return [f"`{item}`" for item in items]
+
+
+def _clause(lead: str, items: Iterable[str], joiner: str, end: str = "") -> str:
+    text = joiner.join(items)
+    return f"{lead}{text}{end}" if text else ""
