@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
@@ -12,6 +12,9 @@ from experience_engine.core.moments import Answer, Ask
 
 Json = dict[str, Any]
 Environment = Mapping[str, str]
+
+MALFORMED = (AttributeError, LookupError, TypeError, ValueError, OverflowError, RecursionError)
+"""What taking apart JSON of an unexpected shape raises."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +30,7 @@ class Reader(Protocol):
 
     host: str
     offset: int
-    """How far it has read; give this to `open_transcript` to resume."""
+    """Give this to `open_transcript` to resume. It stays before any call that awaits its result."""
     skipped: int
     """Lines that were broken, too long or of no known shape."""
 
@@ -46,6 +49,8 @@ class FileEdit:
 
 
 class Host(Protocol):
+    """Every `plan_` method only reads, and raises `ExperienceError` for a file that it cannot parse."""
+
     name: str
     title: str
 
@@ -54,16 +59,26 @@ class Host(Protocol):
     def transcript_folders(self, env: Environment) -> list[Path]:
         """Where its history is kept, whether or not the folders exist yet."""
 
+    def skill_folder(self, env: Environment, project: Path | None = None) -> Path:
+        """Where it loads `<name>/SKILL.md` from, for the user or for one project."""
+
     def parse_hook(self, payload: Json, now: float) -> Ask | None:
         """None for an event that we have nothing to say about."""
 
     def format_answer(self, payload: Json, answer: Answer) -> Json | None:
         """None prints nothing."""
 
+    def installed_command(self, env: Environment) -> str | None:
+        """The hook command that its settings hold now."""
+
     def plan_install(self, env: Environment, command: str) -> list[FileEdit]:
         """Empty when `command` is already registered."""
 
-    def plan_uninstall(self, env: Environment) -> list[FileEdit]: ...
+    def plan_mcp(self, env: Environment, argv: Sequence[str], variables: Environment) -> list[FileEdit]:
+        """Registers our MCP server. Apply `plan_install` first: both may change the same file."""
+
+    def plan_uninstall(self, env: Environment) -> list[FileEdit]:
+        """Removes our hooks and our MCP server."""
 
     def steps_left(self, env: Environment) -> list[str]:
         """What only the user can do before our hooks run, such as trusting them."""

@@ -1,0 +1,19 @@
+"""The coding agents that we work with. Nothing outside this package knows their formats."""
+
+from experience_engine.hosts.transcripts import (
+    find_transcripts,
+    may_be_transcript,
+    open_text,
+    open_transcript,
+    started_at,
+    transcripts_under,
+)
+
+__all__ = [
+    "find_transcripts",
+    "may_be_transcript",
+    "open_text",
+    "open_transcript",
+    "started_at",
+    "transcripts_under",
+]

@@ -1,0 +1,131 @@
+"""Parses Claude Code's transcripts: one record a line, with calls and results as content blocks."""
+
+from __future__ import annotations
+
+import re
+
+from experience_engine.core.events import CallKind, Outcome, Session, Speaker
+from experience_engine.hosts.base import Json
+from experience_engine.hosts.calls import Request, Result
+from experience_engine.hosts.claude.tools import INTERRUPTED, KINDS, failure, starting_folder, success
+from experience_engine.hosts.parser import Parser
+from experience_engine.hosts.text import between, digest, joined, string, typed_words, without_injections
+
+_NOT_TYPED = (
+    "This session is being continued from a previous conversation",
+    "Caveat: The messages below were generated",
+    "Operation stopped by hook",
+    "Stop hook feedback:",
+    "The user wants to clarify these questions",
+)
+_REASON_FOR_DECLINING = re.compile(r"the user said:\n|reason for the rejection:")
+_AFTER_THE_REASON = "\n\nNote: The user's next message"
+
+
+class ClaudeParser(Parser):
+    host = "claude"
+
+    @staticmethod
+    def recognises(record: Json) -> bool:
+        kind = record.get("type")
+        if kind in ("user", "assistant"):
+            return isinstance(record.get("message"), dict)
+        return isinstance(kind, str) and (
+            "sessionId" in record or "leafUuid" in record or "snapshot" in record
+        )
+
+    def feed(self, record: Json) -> None:
+        kind = record["type"]
+        if kind == "assistant":
+            self._assistant(record)
+        elif kind == "user":
+            self._user(record)
+        elif kind == "attachment" and record["attachment"]["type"] == "queued_command":
+            self._queued(record)
+
+    def _enter(self, record: Json) -> None:
+        self.set_time(record.get("timestamp"))
+        session = self.session
+        session_id = string(record.get("sessionId")) or session.id
+        # Version 1 kept subagents in their parent's file, without ids.
+        agent = (string(record.get("agentId")) or "subagent") if record.get("isSidechain") else ""
+        if session_id != session.id or agent != session.agent or not session.folder:
+            folder = session.folder or starting_folder(string(record.get("cwd")), str(self.path or ""))
+            if (current := Session(self.host, session_id, folder, agent)) != session:
+                self.session = current
+
+    def _assistant(self, record: Json) -> None:
+        self._enter(record)
+        message = record["message"]
+        content = message["content"]
+        # The host words its own errors as replies.
+        if message.get("model") != "<synthetic>" and (text := joined(content)):
+            self.say(self._id(record, text), Speaker.AGENT, without_injections(text))
+        for block in () if isinstance(content, str) else content:
+            if block["type"] == "tool_use":
+                tool, cwd = string(block["name"]), string(record.get("cwd"))
+                kind = KINDS.get(tool, CallKind.OTHER)
+                self.begin(Request(string(block["id"]), self.now, kind, tool, block["input"], cwd))
+
+    def _user(self, record: Json) -> None:
+        self._enter(record)
+        content = record["message"]["content"]
+        if isinstance(content, str):
+            self._prompt(record, [content])
+            return
+        texts = []
+        for block in content:
+            if block["type"] == "tool_result":
+                self._result(record, block)
+            elif block["type"] == "text":
+                texts.append(block["text"])
+        if texts:
+            self._prompt(record, texts)
+
+    def _queued(self, record: Json) -> None:
+        """What a person types while the agent works is delivered between two calls."""
+        attachment = record["attachment"]
+        if attachment.get("commandMode", "prompt") == "prompt":
+            self._enter(record)
+            self._prompt(record | attachment, [joined(attachment["prompt"])])
+
+    def _prompt(self, record: Json, texts: list[str]) -> None:
+        if texts[0].startswith(INTERRUPTED):
+            self.interrupt()
+            return
+        origin = record.get("origin")
+        if (
+            record.get("isMeta")
+            or record.get("isCompactSummary")
+            or record.get("promptSource") == "system"
+            or (isinstance(origin, dict) and origin.get("kind") != "human" and not self.session.agent)
+            or texts[0].startswith(_NOT_TYPED)
+        ):
+            return
+        if texts[0].startswith("<command-message>"):
+            texts = [between(texts[0], "<command-args>", "</command-args>")]
+        text = "\n".join(filter(None, map(typed_words, texts)))
+        # An approved plan opens a new session, in the words of the agent that made it.
+        speaker = Speaker.PARENT if self.session.agent or "planContent" in record else Speaker.PERSON
+        self.say(self._id(record, text), speaker, text)
+
+    def _result(self, record: Json, block: Json) -> None:
+        request = self.settle(block["tool_use_id"])
+        if request is None:
+            return
+        output = joined(block.get("content"))
+        if not block.get("is_error"):
+            self.finish(request, success(request.kind, output))
+            return
+        result = failure(output)
+        if record.get("toolDenialKind") == "user-rejected":
+            by_settings = (record.get("permissionDecision") or {}).get("source") == "config"
+            result = Result(Outcome.UNKNOWN if by_settings else Outcome.DECLINED)
+        self.finish(request, result)
+        if result.outcome is Outcome.DECLINED and (lead := _REASON_FOR_DECLINING.search(output)):
+            reason = without_injections(output[lead.end() :].partition(_AFTER_THE_REASON)[0])
+            if not reason.startswith(_NOT_TYPED):
+                self.say(f"{request.id}:reason", Speaker.PERSON, reason)
+
+    def _id(self, record: Json, text: str) -> str:
+        return string(record.get("uuid")) or digest(self.session.id, self.position, text)

@@ -1,0 +1,120 @@
+"""Finds transcripts and recognises their format from their content."""
+
+from __future__ import annotations
+
+import io
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+
+from experience_engine.core.errors import ExperienceError
+from experience_engine.hosts import readers
+from experience_engine.hosts.base import Reader
+from experience_engine.hosts.claude.transcript import ClaudeParser
+from experience_engine.hosts.codex.transcript import CodexParser
+from experience_engine.hosts.gemini.transcript import GeminiParser
+from experience_engine.hosts.parser import Parser
+from experience_engine.hosts.readers import Records
+from experience_engine.hosts.records import records
+
+_PARSERS: tuple[type[Parser], ...] = (GeminiParser, CodexParser, ClaudeParser)
+_SUFFIXES = (".jsonl", ".json", ".zst", ".ndjson", ".db")
+_NO_TRANSCRIPTS_INSIDE = frozenset({".git", "node_modules", "tool-results", "tool-outputs"})
+_HEAD = 4096
+_ZSTD = b"\x28\xb5\x2f\xfd"
+_DOCUMENT = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{(?:\s*"\w+"\s*:\s*"[^"]*"\s*,)*+\s*"messages"\s*:\s*\[')
+
+
+def open_transcript(path: Path, offset: int = 0) -> Reader | None:
+    """None if the file is no transcript, or is not one yet: hosts create them empty."""
+    try:
+        source = _source(path)
+        parser = _recognise(source(path)) if source else None
+    except OSError:
+        return None
+    if source is None or parser is None:
+        return None
+    if source is readers.plain_records:
+        return readers.LineReader(parser, path, offset)
+    return readers.WholeReader(parser, path, offset, source)
+
+
+def open_text(text: str) -> Reader | None:
+    """The same for a transcript's content. None if it is in no host's format."""
+    data = text.encode("utf-8", "replace")
+    if _DOCUMENT.match(data):
+        lines = readers.split_document(data)
+        parser = _recognise(lines)
+    else:
+        parser = _recognise(records(io.BytesIO(data)))
+        lines = records(io.BytesIO(data + b"\n"))
+    return readers.TextReader(parser, lines) if parser else None
+
+
+def may_be_transcript(path: Path) -> bool:
+    """Judges by the name alone, which is enough to ignore most files that change in a host's folder."""
+    return path.name.lower().endswith(_SUFFIXES) and not path.name.endswith(".meta.json")
+
+
+def transcripts_under(folder: Path) -> Iterator[Path]:
+    """Every transcript below a folder, which need not exist."""
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(set(folders) - _NO_TRANSCRIPTS_INSIDE)
+        present = set(names)
+        for name in sorted(names):
+            path = Path(parent, name)
+            has_plain_twin = name.endswith(".zst") and path.stem in present
+            if may_be_transcript(path) and not has_plain_twin and open_transcript(path):
+                yield path
+
+
+def find_transcripts(paths: Iterable[Path]) -> list[Path]:
+    """The transcripts in the given files and folders, each once. Every path must hold at least one."""
+    found: dict[Path, None] = {}
+    for path in map(Path, paths):
+        if not os.path.exists(path):
+            raise ExperienceError(f"{path} does not exist. Give a transcript or a folder that holds some.")
+        if not os.access(path, os.R_OK):
+            raise ExperienceError(f"{path} cannot be read. Check its permissions.")
+        here = list(transcripts_under(path)) if path.is_dir() else [path] if open_transcript(path) else []
+        if not here:
+            raise ExperienceError(
+                f"{path} holds no transcript of Claude Code, Codex, Gemini CLI or OpenCode. "
+                "Give their files as they wrote them (UTF-8), or a folder such as ~/.claude/projects."
+            )
+        found.update(dict.fromkeys(one.resolve() for one in here))
+    return list(found)
+
+
+def started_at(path: Path) -> float:
+    """When a transcript's session began, from its opening; failing that, when the file last changed."""
+    try:
+        source = _source(path)
+        if source and (parser := _recognise(source(path))):
+            opened = parser(path)
+            for line in islice(source(path), readers.OPENING_LINES):
+                if readers.read_opening(opened, [line]).now:
+                    return opened.now
+        return path.stat().st_mtime
+    except OSError:
+        return 0.0
+
+
+def _source(path: Path) -> Callable[[Path], Records] | None:
+    if not path.is_file():  # opening a pipe would wait for ever
+        return None
+    with path.open("rb") as stream:
+        head = stream.read(_HEAD)
+    if head.startswith(_ZSTD):
+        return readers.compressed_records
+    return readers.document_records if _DOCUMENT.match(head) else readers.plain_records
+
+
+def _recognise(lines: Records) -> type[Parser] | None:
+    for _, record in islice(lines, readers.OPENING_LINES):
+        for parser in _PARSERS:
+            if record and parser.recognises(record):
+                return parser
+    return None
