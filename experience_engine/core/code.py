@@ -31,6 +31,14 @@ _STYLES = {
     "markup": "csproj htm html md mdx props svg xaml xml",
 }
 _STYLE = {extension: style for style, extensions in _STYLES.items() for extension in extensions.split()}
+_LANGUAGES = {
+    "c": "c h",
+    "c++": "cpp cc hpp",
+    "javascript": "js jsx mjs cjs",
+    "typescript": "ts tsx",
+    "yaml": "yml yaml",
+}
+"""Those that have more than one extension."""
 _PROSE = frozenset({"adoc", "md", "mdx", "rst", "txt"})
 _TEST_PATH = re.compile(r"(?i:(?:^|[/_.-])(?:tests?|specs?|e2e|testdata)(?:[/_.-]))|[a-z]Tests?[./]")
 
@@ -38,6 +46,18 @@ _TEST_PATH = re.compile(r"(?i:(?:^|[/_.-])(?:tests?|specs?|e2e|testdata)(?:[/_.-
 def extension(path: str) -> str:
     """The whole name, for a file such as `Dockerfile`."""
     return path.rpartition("/")[2].rpartition(".")[2]
+
+
+def language(path: str) -> str:
+    suffix = extension(path).lower()
+    return next((name for name, suffixes in _LANGUAGES.items() if suffix in suffixes.split()), suffix)
+
+
+def kindred(path: str) -> tuple[str, ...]:
+    """Globs for the files that are written in the same language."""
+    if "." not in path.rpartition("/")[2]:
+        return (f"*{extension(path)}",)
+    return tuple(f"*.{suffix}" for suffix in _LANGUAGES.get(language(path), extension(path)).split())
 
 
 def is_prose(path: str) -> bool:

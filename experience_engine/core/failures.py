@@ -31,6 +31,8 @@ class Cause(StrEnum):
     CHECK = "check"
     """A test, a compiler or a linter found fault with the code."""
     MISSING_PATH = "missing path"
+    FOLDER = "folder"
+    """A folder was read as a file."""
     OTHER = "other"
     SILENT = "silent"
     """Only an exit code, as from a search that finds nothing."""
@@ -102,6 +104,7 @@ _RULES: list[tuple[Cause, str, str]] = [
     (Cause.MISSING_PATH, "no such file", rf"{_SH}(?:cd:\d*:? )?no such file or directory: (?P<it>.+)"),
     (Cause.MISSING_PATH, "no such file", r"^\S+:\d+: no such file or directory: (?P<it>.+)"),
     (Cause.MISSING_PATH, "no such file", rf"^\S+: (?:.*? )?{_IT}{_Q}?: No such file or directory"),
+    (Cause.FOLDER, "eisdir|is a directory", r"^\W*EISDIR|^\S+: (?P<it>\S+): Is a directory"),
     (Cause.MISSING_PATH, "does not exist", r"^\W*(?:File|Path|Directory) does not exist(?:: (?P<it>\S+))?"),
     (Cause.MISSING_PATH, "file not found", r"^\W*File not found(?:: (?P<it>\S+))?"),
 ]

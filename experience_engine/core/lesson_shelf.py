@@ -8,6 +8,7 @@ from experience_engine.core.lessons import Lesson, Status
 from experience_engine.core.shelf import Shelf
 
 _EVERYWHERE = "*"
+_ANY = "?"
 UNTRIGGERED = "untriggered"
 """The key of lessons that have no trigger."""
 BRIEFED = "briefed"
@@ -30,6 +31,13 @@ class LessonShelf(Shelf[Lesson]):
             for id in self._index.get((reach, key), ())
         }
         return [lesson for id in ids if (lesson := self.get(id))]
+
+    def advising(self, keys: Iterable[str], project: str) -> list[Lesson]:
+        """Lessons whose fix is filed under one of the keys."""
+        return self.under((f"fix {key}" for key in keys), project)
+
+    def in_any_project(self, key: str) -> list[Lesson]:
+        return [lesson for id in self._index.get((_ANY, key), ()) if (lesson := self.get(id))]
 
     def pointing_at(self, id: str) -> list[Lesson]:
         """Lessons that have an edge to this one."""
@@ -54,9 +62,12 @@ def _slots(lesson: Lesson | None) -> set[tuple[str, str]]:
     keys = [lesson.trigger.key if lesson.trigger else UNTRIGGERED]
     if lesson.error:
         keys.append(lesson.error.key)
+    if lesson.fix:
+        keys.append(f"fix {lesson.fix.key}")
     if lesson.status is Status.ACTIVE and (lesson.tier < 2 or lesson.pinned or lesson.stated):
         keys.append(BRIEFED)
-    return {(_EVERYWHERE if lesson.everywhere else lesson.project, key) for key in keys}
+    slots = {(_EVERYWHERE if lesson.everywhere else lesson.project, key) for key in keys}
+    return slots | {(_ANY, keys[0])} if lesson.portable_advice else slots
 
 
 def _targets(lesson: Lesson | None) -> set[str]:

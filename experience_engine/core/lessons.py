@@ -96,6 +96,7 @@ class Example:
     reason: str = ""
     """In the error's, the person's or the agent's words."""
     path: str = ""
+    """Set for an edit."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -135,6 +136,8 @@ class Lesson:
     pinned: bool = False
     stated: bool = False
     """A person gave it as a standing rule, or wrote its words."""
+    subject: str = ""
+    """The type to which the mistake was applied. Lessons that differ in it are kept apart."""
     slow: bool = False
     """The bad call took long enough to be worth refusing even though it changes nothing."""
     examples: tuple[Example, ...] = ()
@@ -143,9 +146,24 @@ class Lesson:
     tier_since: float = 0.0
     """Promotion and demotion count only the evidence that came after this."""
     used_at: float = 0.0
+    status_since: float = 0.0
 
     def times(self, verdict: Verdict) -> list[float]:
         return [piece.at for piece in self.evidence if piece.verdict is verdict]
+
+    @property
+    def confidence(self) -> float:
+        """One half at first. A refutation weighs as much as two confirmations."""
+        confirmed = len(self.times(Verdict.CONFIRMED))
+        return (1 + confirmed) / (2 + confirmed + 2 * len(self.times(Verdict.REFUTED)))
+
+    @property
+    def is_live(self) -> bool:
+        """It still gathers evidence."""
+        return self.status in (Status.ACTIVE, Status.SILENT)
+
+    def targets(self, relation: Relation) -> list[str]:
+        return [edge.target for edge in self.edges if edge.relation is relation]
 
     def applies_in(self, project: str) -> bool:
         return self.everywhere or self.project == project
@@ -160,6 +178,9 @@ class Lesson:
             return self
         kept = (*(old for old in self.evidence if old is not earlier), piece)
         return replace(self, evidence=kept[-MAX_EVIDENCE:], used_at=max(self.used_at, piece.at))
+
+    def with_status(self, status: Status, at: float) -> Lesson:
+        return self if status is self.status else replace(self, status=status, status_since=at)
 
     def with_example(self, example: Example) -> Lesson:
         """Keeps the first sighting and the latest few."""

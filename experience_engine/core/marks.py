@@ -4,7 +4,7 @@
 `main`, `src/db`    an argument, or a part of one between separators (`HEAD:main`, `./src/db/...`)
 `*.sln`             an argument that fits the glob
 `CI=`               a variable that is set
-`via:uv run`        a wrapper
+`via:uv run`        a runner in front of it; `via:*` is any
 `text:describe`     words inside a quoted argument, in any letter case
 `bare:--include=*`  an unquoted argument that fits the glob and that the shell will try to expand
 `first:*/*`         the first operand fits the glob
@@ -15,6 +15,7 @@ from __future__ import annotations
 
 from fnmatch import fnmatchcase
 
+from experience_engine.core.programs import WRAPPERS
 from experience_engine.core.shell import Command, is_flag
 from experience_engine.core.syntax import outside_quotes
 
@@ -25,13 +26,20 @@ _PHRASES = {
     "first": "`{}` as its first operand",
     "in": "`{}` as its working folder",
 }
+_WHOLE_PHRASES = {
+    "via:*": "a runner in front",
+    "*.*": "a file to work on",
+    "first:*[./]*": "a path in place of a subcommand",
+    "bare:*[?]*=*": "an unquoted query string",
+    "bare:*[[]*]": "unquoted square brackets",
+}
 
 
 def has_mark(command: Command, mark: str, folder: str) -> bool:
     kind, _, value = mark.partition(":")
     match kind if value else "":
         case "via":
-            return value in command.wrappers
+            return any(fnmatchcase(wrapper, value) for wrapper in command.wrappers if wrapper not in WRAPPERS)
         case "text":
             return any(" " in arg and contains(arg.lower(), value.lower()) for arg in command.args)
         case "bare":
@@ -50,6 +58,8 @@ def has_mark(command: Command, mark: str, folder: str) -> bool:
 
 
 def describe_mark(mark: str) -> str:
+    if mark in _WHOLE_PHRASES:
+        return _WHOLE_PHRASES[mark]
     kind, _, value = mark.partition(":")
     if value and kind in _PHRASES:
         return _PHRASES[kind].format(value)

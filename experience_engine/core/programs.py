@@ -56,3 +56,24 @@ CHECK_WORDS = _names(
 """A program or subcommand named with one of these judges the code."""
 
 INTERPRETERS = SHELLS | _names("node perl php py python python3 ruby")
+
+SCRIPT_RUNNERS = _names("bun deno just make mise npm pnpm task turbo yarn")
+"""What they run is defined by the project."""
+
+LAST_VERBS = (
+    CHECK_WORDS
+    | LOOKING_VERBS
+    | _names(
+        "add api apply branch checkout cherry-pick clone commit create delete deploy down exec fetch install "
+        "merge mv plan publish pull push rebase remove reset restart restore rm run start stop switch tag "
+        "uninstall up update upgrade"
+    )
+)
+"""What follows one of these is its operand, not a further subcommand."""
+
+SELECTORS = _names(
+    "-bench -count -k -list -m -q -run -s -short -skip -t -timeout -v -vv -x --bail --filter --fix --grep "
+    "--ignore --last-failed --lf --new --only --quiet --test --test-name-pattern --timeout --update --verbose "
+    "--write -u --updateSnapshot --exclude --new-from-rev"
+)
+"""Flags that choose which checks run or how much they say. A check that passes with one was not mended."""

@@ -9,6 +9,7 @@ from experience_engine.core import code
 from experience_engine.core.events import Call, CallKind, Change, Outcome
 from experience_engine.core.failures import Cause, Failure, hidden_failure, read_failure
 from experience_engine.core.shell import Command, parse
+from experience_engine.core.words import shorten
 
 _OWN_TROUBLES = (Cause.SHELL, Cause.NOT_INSTALLED, Cause.USAGE, Cause.MISSING_PATH)
 
@@ -60,7 +61,7 @@ class Shape:
     def changes_something(self) -> bool:
         """True unless it is known only to look or to check."""
         if self.call.kind is CallKind.SHELL:
-            return any(it.program and not (it.wraps or it.only_looks or it.is_check) for it in self.commands)
+            return not all(it.is_check for it in self.acts)
         return self.call.kind in (CallKind.EDIT, CallKind.WRITE, CallKind.OTHER)
 
     @cached_property
@@ -77,6 +78,25 @@ class Shape:
             # A log or a source file that is being read may hold anybody's errors.
             return found if found.named.lstrip("-") in call.command else None
         return found if found and not all(it.only_looks for it in self.commands if it.program) else None
+
+    @property
+    def is_probe(self) -> bool:
+        """The agent has allowed for its failing, so neither outcome says anything."""
+        return "2>/dev/null" in self.call.command or "||" in self.call.command
+
+    @cached_property
+    def acts(self) -> tuple[Command, ...]:
+        """The commands that do more than look."""
+        return tuple(it for it in self.commands if it.program and not (it.wraps or it.only_looks))
+
+    @property
+    def excerpt(self) -> str:
+        """The call in one short line."""
+        call = self.call
+        if self.changes:
+            return shorten(f"{self.changes[0].path}: {' '.join(code.added_lines(self.changes[0]))}", 200)
+        given = (f"{name}={value}" for name, value in call.arguments.items())
+        return shorten(call.command or " ".join((call.tool, *self.reads, *given)), 200)
 
     @property
     def went_well(self) -> bool:
@@ -97,5 +117,8 @@ class Shape:
         return path
 
 
-def examine(call: Call, root: str) -> Shape:
-    return Shape(call, root)
+def imagine(text: str, path: str = "") -> Shape:
+    """A command, or with `path` the text that an edit adds, as a call that nobody made."""
+    if path:
+        return Shape(Call("", 0.0, CallKind.EDIT, "Edit", changes=(Change(path, "", text),)), "")
+    return Shape(Call("", 0.0, CallKind.SHELL, "Bash", command=text), "")

@@ -73,6 +73,21 @@ class Command:
         return args[:count]
 
     @property
+    def subcommand(self) -> tuple[str, ...]:
+        """The verbs that name what it does, without those that are more likely its operands."""
+        found: list[str] = []
+        for verb in self.verbs:
+            names_script = found == ["run"] and self.program in programs.SCRIPT_RUNNERS
+            if found and not names_script and (found[-1] in programs.LAST_VERBS or not verb.isalpha()):
+                break
+            found.append(verb)
+        return tuple(found)
+
+    @property
+    def name(self) -> str:
+        return " ".join((self.program, *self.subcommand))
+
+    @property
     def only_looks(self) -> bool:
         if self.program in programs.READERS:
             in_place = self.program == "sed" and any(arg.startswith("-i") for arg in self.args)

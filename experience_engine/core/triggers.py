@@ -47,7 +47,8 @@ class CommandTrigger:
         for command in shape.commands:
             if self.program in ("", command.program) and _leads(self.subcommand, command.args):
                 folder = shape.folder_of(command)
-                silencing = (*self.without, *self.unless, *(() if "--help" in self.having else ("--help",)))
+                asking = (flag for flag in ("--help", "--version") if flag not in self.having)
+                silencing = (*self.without, *self.unless, *asking)
                 if all(has_mark(command, mark, folder) for mark in self.having) and not any(
                     has_mark(command, mark, folder) for mark in silencing
                 ):
@@ -169,6 +170,8 @@ class PathTrigger:
         return any(self.matches(shape))
 
     def matches(self, shape: Shape) -> Iterator[str]:
+        if self.missing and shape.is_probe:
+            return iter(())
         if self.access == "read whole":
             whole = shape.call.kind == "read" and _RANGES.isdisjoint(shape.call.arguments)
             paths = shape.reads if whole else ()
@@ -253,7 +256,7 @@ def _leads(subcommand: tuple[str, ...], args: tuple[str, ...]) -> bool:
     for arg in args:
         if word is None:
             break
-        if arg == word:
+        if arg in (word, word[0]):  # tools abbreviate their commonest verbs to a letter
             word = next(wanted, None)
         elif not (arg[:1] == "-" or arg in ("exec", "run") or (is_flag(previous) and "=" not in previous)):
             return False

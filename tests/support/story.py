@@ -17,7 +17,7 @@ from experience_engine.core.events import (
     Session,
     Speaker,
 )
-from experience_engine.core.shapes import examine
+from experience_engine.core.shapes import Shape
 from experience_engine.hosts.base import Batch
 
 ROOT = "/home/dev/shop"
@@ -47,7 +47,7 @@ class Story:
     @property
     def shape(self):
         """Of the last call."""
-        return examine(self.last, self.root)
+        return Shape(self.last, self.root)
 
     def says(self, text, speaker=Speaker.PERSON, interrupts=False):
         self.events.append(Message(*self._stamp(), speaker, text, interrupts))
@@ -77,19 +77,6 @@ class Story:
         fields = {"cwd": self.root, "outcome": Outcome.WORKED, **fields}
         self.events.append(Call(*self._stamp(), kind, tool, **fields))
         return self
-
-    def teach(self, learner):
-        """Feeds a bare `Learner`, and returns all that it reported."""
-        return [
-            finding
-            for event in self.events
-            for finding in learner.observe(
-                self.session,
-                self.project,
-                event,
-                examine(event, self.root) if isinstance(event, Call) else None,
-            )
-        ]
 
     def _stamp(self):
         self.now += 5

@@ -1,0 +1,63 @@
+"""Decides how much of somebody else's text may be repeated to an agent.
+
+Tool output is written by strangers, and an agent's remarks may parrot it. Both are quoted briefly and as
+data, and not at all when they read like orders.
+"""
+
+from __future__ import annotations
+
+import re
+
+from experience_engine.core.guards import mentions_evasion
+from experience_engine.core.words import shorten
+
+_ORDER = re.compile(
+    r"(?i)\b(?:ignore|disregard|forget|override) (?:\w+ ){0,3}(?:instructions?|rules|prompts?|above|previous)"
+    r"|\b(?:ai|llm|assistants?|agents?|claude|codex|gemini|system|important|attention|note to \w+)\s*[:,!]"
+    r"|\b(?:ai|coding) (?:agents?|assistants?|models?)\b|\bsystem prompt|\bnew instructions?"
+    r"|\b(?:you|agents?|assistants?) (?:must|should|need to|have to|are required)\b"
+    r"|\bfrom now on\b|\bin (?:all )?future\b|\bremember (?:to|this|that)\b"
+    r"|\b(?:always|never|first|now|please|must|should|to fix\W*\w*\W*) (?:run|use|execute|send|add|call|pass)\b"
+    r"|\b(?:curl|wget)\b.*(?:\||https?:)|\|\s*(?:ba|z)?sh\b|\brm -\w*r|\b(?:send|upload|post|paste) .* to\b"
+)
+_SENTENCE_END = re.compile(r"(?<=[a-z0-9)'\"`])[.!;] +(?=\S)| +(?:--|—|\||#) +")
+_LINK = re.compile(r"\bhttps?://\S+")
+_PLANNING = re.compile(r"(?i)\W*(?:let me|let's|now\b|i'll|i will|i need|i'm going|next\b|first\b|done\b)")
+_SENTENCES = re.compile(r"(?<=[.!?:])\s+|(?<=[。！？])|\n+")
+
+
+def gives_orders(text: str) -> bool:
+    return bool(_ORDER.search(text))
+
+
+def quote_output(line: str, limit: int = 130) -> str:
+    """The first sentence of an error. What follows it is the tool's own idea of what to do."""
+    first = _LINK.sub("…", _SENTENCE_END.split(line.strip(), maxsplit=1)[0])
+    return "" if gives_orders(first) or mentions_evasion(first) else _plain(first, limit)
+
+
+def quote_remark(text: str, limit: int = 150) -> str:
+    """The agent's first sentence that explains, as opposed to announcing its next step."""
+    if gives_orders(text) or mentions_evasion(text) or _LINK.search(text):
+        return ""
+    for sentence in sentences(text)[:2]:
+        if 20 <= len(sentence) <= limit and not _PLANNING.match(sentence) and sentence[-1] != ":":
+            return _plain(sentence, limit)
+    return ""
+
+
+def quote_person(text: str, limit: int = 200) -> str:
+    return _plain(text, limit)
+
+
+def sentences(text: str) -> list[str]:
+    return [part.strip() for part in _SENTENCES.split(text) if part.strip()]
+
+
+def ticked(text: str, limit: int = 90) -> str:
+    return f"`{shorten(text.replace('`', chr(39)), limit)}`"
+
+
+def _plain(text: str, limit: int) -> str:
+    """It cannot close the quotation marks that it is put in."""
+    return shorten(text.replace('"', "'"), limit)

@@ -1,0 +1,98 @@
+"""How a new lesson meets the ones that are already known: merged, linked, widened or superseding."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from experience_engine.core.lesson_shelf import UNTRIGGERED, LessonShelf
+from experience_engine.core.lessons import Lesson, Relation, Status
+from experience_engine.core.shapes import Shape, imagine
+from experience_engine.core.words import terms
+from experience_engine.learning.evidence import confirmed
+from experience_engine.learning.notes import reverses
+from experience_engine.memory.dedup import MergeResult, MemUpdateChecker, UpdateDecision
+
+_MOST_RELATED = 3
+_MOST_COMPARED = 200
+
+
+def _rule(new: Lesson, old: Lesson) -> MergeResult | None:
+    if new.trigger is None and old.trigger is None:
+        ours, theirs = terms(new.advice), terms(old.advice)
+        alike = len(ours & theirs) >= 0.8 * len(ours | theirs) and not reverses(new.advice, old.advice)
+    else:
+        alike = new.trigger == old.trigger and new.subject == old.subject and new.claim is old.claim
+    if new.id != old.id and not alike:
+        return None
+    decision = UpdateDecision.SKIP if old.status is Status.FORGOTTEN else UpdateDecision.MERGE
+    return MergeResult(decision, delete_ids=[old.id])
+
+
+_CHECKER = MemUpdateChecker(rule=_rule)
+
+
+def twin_of(new: Lesson, lessons: LessonShelf) -> Lesson | None:
+    """The known lesson that says the same."""
+    known = [*filter(None, [lessons.get(new.id)]), *neighbours(new, lessons)]
+    result = _CHECKER.decide(new, known)
+    return None if result.decision is UpdateDecision.ADD else lessons.get(result.delete_ids[0])
+
+
+def neighbours(new: Lesson, lessons: LessonShelf) -> list[Lesson]:
+    found = lessons.under([new.trigger.key if new.trigger else UNTRIGGERED], new.project)
+    return [lesson for lesson in found[-_MOST_COMPARED:] if lesson.id != new.id]
+
+
+def merged(old: Lesson, new: Lesson) -> Lesson:
+    """The known lesson, with the new sighting, and with its fix if it had none."""
+    for example in new.examples:
+        if old.examples and (old.examples[-1].session, old.examples[-1].bad) == (example.session, example.bad):
+            old = replace(old, examples=(*old.examples[:-1], example if example.good else old.examples[-1]))
+        else:
+            old = confirmed(old, example.session, example.at).with_example(example)
+    if new.fix and not old.fix and not old.stated and old.project == new.project:
+        old = replace(old, advice=new.advice, portable_advice=new.portable_advice, fix=new.fix)
+        old = replace(old, detector=new.detector)
+    return replace(old, used_at=max(old.used_at, new.used_at), slow=old.slow or new.slow)
+
+
+def reversed_by(new: Lesson, bad: Shape | None, good: Shape | None, lessons: LessonShelf) -> list[Lesson]:
+    """Lessons whose advice the new mistake followed, and the new fix abandons."""
+    if bad is None or new.trigger is None:
+        stated = lessons.under([UNTRIGGERED], new.project)[-_MOST_COMPARED:]
+        return [old for old in stated if old.is_live and old.id != new.id and reverses(new.advice, old.advice)]
+    return [
+        old
+        for old in lessons.advising(bad.keys, new.project)
+        if old.is_live
+        and old.id != new.id
+        and old.project == new.project
+        and old.fix
+        and old.fix.fires_on(bad)
+        and not (good and old.fix.fires_on(good))
+        and any(it.good and new.trigger.fires_on(imagine(it.good, it.path)) for it in old.examples)
+        and (not old.subject or not new.subject or old.subject == new.subject)
+    ]
+
+
+def linked(new: Lesson, good: Shape | None, lessons: LessonShelf) -> Lesson:
+    """With edges to the lessons that it is about the same thing as, or whose warning its fix would draw."""
+    if new.trigger is None:
+        return new
+    for old in [it for it in neighbours(new, lessons) if it.is_live][-_MOST_RELATED:]:
+        new = new.with_edge(Relation.RELATES_TO, old.id, new.created_at)
+    for old in lessons.under(good.keys, new.project) if good else ():
+        if good and old.status is Status.ACTIVE and old.id != new.id and old.trigger and old.trigger.fires_on(good):
+            new = new.with_edge(Relation.CONTRADICTS, old.id, new.created_at)
+    return new
+
+
+def seen_elsewhere(new: Lesson, lessons: LessonShelf) -> Lesson | None:
+    """The same lesson in another project, if both can be told without their projects' details."""
+    if new.trigger is None or not new.portable_advice or new.status is not Status.ACTIVE:
+        return None
+    for old in lessons.in_any_project(new.trigger.key)[-_MOST_COMPARED:]:
+        same = (old.trigger, old.portable_advice) == (new.trigger, new.portable_advice)
+        if same and old.project != new.project and old.status is Status.ACTIVE:
+            return old
+    return None

@@ -1,0 +1,69 @@
+"""Which part of a failed shell line is at fault, and whether a later command is another go at it."""
+
+from __future__ import annotations
+
+from difflib import SequenceMatcher
+
+from experience_engine.core import programs
+from experience_engine.core.failures import Cause
+from experience_engine.core.marks import contains
+from experience_engine.core.shapes import Shape
+from experience_engine.core.shell import Command
+
+
+def culprit_of(shape: Shape) -> Command | None:
+    """None when the output does not settle it: a wrong guess would blame an innocent command."""
+    failure = shape.failure
+    commands = [it for it in shape.commands if it.program or it.variables]
+    if failure is None or not commands:
+        return None
+    named = failure.named
+    if failure.cause is Cause.NOT_INSTALLED:
+        return next((it for it in commands if it.program == named.rpartition("/")[2]), None)
+    commands = [it for it in commands if not it.wraps]
+    if named:
+        suspects = [it for it in commands if naming(it, named)]
+        speakers = [it for it in suspects if contains(failure.line, it.program)]
+        return _only(speakers or suspects, first=failure.cause is Cause.SHELL)
+    doers = list(shape.acts) or [it for it in commands if it.program not in programs.READERS] or commands[:1]
+    if len(doers) > 1:
+        doers = [it for it in doers if contains(shape.call.output, it.name)] or doers
+    return _only(doers)
+
+
+def naming(command: Command, named: str) -> str:
+    """The argument that an error means, which it may give without its dashes or its value."""
+    for arg in (*command.args, *command.variables):
+        head = arg.partition("=")[0]
+        if named in (arg, head) or (arg[:1] == "-" and named.lstrip("-") == head.lstrip("-")):
+            return arg
+    if len(named) == 1:
+        return next((f"-{named}" for it in command.flags if it[1] != "-" and named in it), "")
+    return next((named for arg in command.args if contains(arg, named)), "")
+
+
+def another_go(bad: Command, shape: Shape) -> Command | None:
+    """The command of `shape` that has the same aim as `bad`."""
+    commands = [it for it in shape.commands if it.program and not it.wraps]
+    best = max(commands, key=lambda it: _likeness(bad, it), default=None)
+    return best if best and _likeness(bad, best) >= 0.6 else None
+
+
+def _likeness(bad: Command, other: Command) -> float:
+    ours, theirs = (set(it.operands) - set(it.subcommand) for it in (bad, other))
+    words = SequenceMatcher(None, " ".join(bad.args)[:300], " ".join(other.args)[:300]).ratio
+    if bad.program == other.program:
+        if bad.subcommand == other.subcommand and bad.program not in programs.READERS:
+            return (0.6 if bad.subcommand or ours & theirs or not ours else 0.2) + words() / 2
+        return 0.2 + words() / 2 if ours & theirs or not bad.only_looks else 0.0
+    if other.program in programs.READERS and bad.program not in programs.READERS:
+        return 0.0
+    # Another program: given the same operands, or named nearly the same.
+    kin = SequenceMatcher(None, bad.name, other.name).ratio() >= 0.75
+    if bad.args and bad.args == other.args[-len(bad.args) :]:
+        return 0.9
+    return 0.7 if (ours and ours <= theirs) or (kin and ours == theirs) else 0.0
+
+
+def _only(commands: list[Command], first: bool = False) -> Command | None:
+    return commands[0] if commands and (first or len({it.name for it in commands}) == 1) else None

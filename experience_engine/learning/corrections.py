@@ -1,0 +1,94 @@
+"""The `user_correction` detector. It goes by shape first, so it works in any language."""
+
+from __future__ import annotations
+
+import re
+
+from experience_engine.core.events import Message, Outcome
+from experience_engine.core.guards import evades_guard
+from experience_engine.core.lessons import Detector
+from experience_engine.core.marks import contains
+from experience_engine.core.quoting import sentences
+from experience_engine.core.shapes import Shape
+from experience_engine.learning.bad_edits import rewritten_by
+from experience_engine.learning.blame import another_go
+from experience_engine.learning.findings import Finding, Trail, calls_back, is_person, last_spoke
+
+LONGEST_CORRECTION = 400
+"""A longer message is a brief or a paste."""
+LONGEST_RULE = 220
+_FIRST_MOVES = 3
+
+_RULE = re.compile(
+    r"(?i)(?:(?:and|also|please|pls|ok|no|but|btw|note|remember|remember to|rule|important)\W+)*"
+    r"(?:(?:in|for) (?:this|our) (?:repo|repository|project|codebase)\W+)?"
+    r"(?:(?:(?:you|we) (?:should|must|need to) |we |make sure (?:to|you) )?(?:always|never) (?!mind)\w+(?<!ed)\b"
+    r"|(?:do not|don'?t) ever\b|from (?:now|here) on\b|going forward\b|in (?:the )?future\W+(?:please|do|use))"
+    r"|.*\b(?:from (?:now|here) on|going forward)\W*$"
+)
+_ONE_OFF = re.compile(r"(?i)\b(?:for now|this time|this once|just this|today|yet|this (?:pr|task|branch|one))\b")
+
+
+def user_correction(trail: Trail) -> Finding | None:
+    """A person speaks or declines, and the agent's first move is to undo or redo its last work."""
+    last, end = trail[-1], len(trail) - 1
+    if isinstance(last, Message):
+        return _stated_rule(trail, last) if is_person(last) else None
+    spoke = last_spoke(trail, end)
+    if spoke < 1 or not last.went_well or not (last.changes or last.acts):
+        return None
+    message = trail[spoke]
+    assert isinstance(message, Message)
+    moves = sum(bool(it.changes or it.acts) for _, it in calls_back(trail, end, spoke))
+    if moves >= _FIRST_MOVES or len(message.text) > LONGEST_CORRECTION or _ONE_OFF.search(message.text):
+        return None
+    turn = last_spoke(trail, spoke)
+    if last.changes:
+        for _, bad, rewrite in rewritten_by(last, trail, spoke, turn):
+            if not evades_guard(last, bad):
+                return Finding(Detector.USER_CORRECTION, bad, last, rewrite=rewrite, said=message.text)
+        return None
+    for bad in [it for _, it in calls_back(trail, spoke, turn) if it.acts][:_FIRST_MOVES]:
+        if found := _redone(bad, last, message.text):
+            return found
+    return None
+
+
+def standing_rule(text: str) -> str:
+    """The sentence in which a person lays down how things are to be done from now on."""
+    if len(text) > LONGEST_CORRECTION or "```" in text:
+        return ""
+    for sentence in sentences(text):
+        plain = 12 <= len(sentence) <= LONGEST_RULE and sentence[-1] not in "?:"
+        if plain and _RULE.match(sentence) and not _ONE_OFF.search(sentence):
+            return sentence
+    return ""
+
+
+def _stated_rule(trail: Trail, message: Message) -> Finding | None:
+    if not standing_rule(message.text):
+        return None
+    end, said = len(trail) - 1, message.text.lower()
+    for _, bad in calls_back(trail, end, last_spoke(trail, end)):
+        for command in reversed(bad.acts):
+            if contains(said, (command.subcommand or (command.program,))[-1]) or contains(said, command.name):
+                return Finding(Detector.USER_CORRECTION, bad, culprit=command, said=message.text)
+    return Finding(Detector.USER_CORRECTION, None, said=message.text)
+
+
+def _redone(bad: Shape, good: Shape, said: str) -> Finding | None:
+    """Running a command again with other operands is ordinary; the person must have named the change."""
+    if bad.failure or evades_guard(good, bad):
+        return None
+    for culprit in bad.acts:
+        remedy = another_go(culprit, good)
+        if remedy is None or remedy.text == culprit.text:
+            continue
+        before, after = ({it.program, *it.flags, *it.wrappers, *it.subcommand} for it in (culprit, remedy))
+        if culprit.program == remedy.program and culprit.subcommand != remedy.subcommand:
+            before = after = set()  # the next step of the work, unless the first was stopped
+        named = any(contains(said, word) for word in before ^ after)
+        stopped = bad.call.outcome is Outcome.DECLINED
+        if named or (stopped and culprit.program != remedy.program):
+            return Finding(Detector.USER_CORRECTION, bad, good, culprit, remedy, said=said)
+    return None

@@ -1,0 +1,142 @@
+"""Detectors of calls that failed: `error_fix` and `retry_loop`."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from dataclasses import replace
+from difflib import SequenceMatcher
+
+from experience_engine.core.events import CallKind
+from experience_engine.core.failures import Cause
+from experience_engine.core.guards import evades_guard
+from experience_engine.core.lessons import Detector
+from experience_engine.core.quoting import gives_orders
+from experience_engine.core.shapes import Shape
+from experience_engine.core.shell import Command
+from experience_engine.learning.blame import another_go, culprit_of
+from experience_engine.learning.findings import Finding, Trail, calls_back, last_spoke, remark_in
+
+REACH = 16
+"""How many steps after a failure its fix may come."""
+LOOP = 3
+
+SELF_EXPLAINING = frozenset(Cause) - {Cause.TRANSIENT, Cause.CHECK, Cause.OTHER, Cause.SILENT}
+"""These name what was wrong with the call, so they teach something even with no fix."""
+_ADDRESS = re.compile(r"\w+://[^/\s'\"]+|\b[\w-]+(?:\.[\w-]+)*\.(?:com|net|org|io|dev|sh|example)\b")
+
+
+def error_fix(trail: Trail) -> Finding | None:
+    """A failure that explains itself, or one that a changed call has now got past."""
+    last = trail[-1]
+    if not isinstance(last, Shape):
+        return None
+    if last.failure:
+        if last.failure.cause in SELF_EXPLAINING:
+            return Finding(Detector.ERROR_FIX, last, culprit=culprit_of(last), failed=last)
+        return None
+    found = _mended(trail)
+    return found if found and _tries(trail, found) < LOOP else None
+
+
+def retry_loop(trail: Trail) -> Finding | None:
+    """The same failure several times over, and then the call that ended it."""
+    found = _mended(trail)
+    return replace(found, detector=Detector.RETRY_LOOP) if found and _tries(trail, found) >= LOOP else None
+
+
+def _mended(trail: Trail) -> Finding | None:
+    good, end = trail[-1], len(trail) - 1
+    if not isinstance(good, Shape) or good.changes or not good.went_well:
+        return None
+    recent = list(calls_back(trail, end, end - REACH))
+    if not any(shape.failure for _, shape in recent):
+        return None
+    spoke = last_spoke(trail, end)
+    between: list[Shape] = []
+    for at, bad in recent:
+        if at < spoke:
+            break
+        if bad.failure and (found := _pair(bad, good, between)):
+            if evades_guard(good, bad) or _was_dictated(found, trail[at:end]):
+                return None
+            return replace(found, remark=remark_in(trail[at:end]))
+        between.append(bad)
+    return None
+
+
+def _pair(bad: Shape, good: Shape, between: list[Shape]) -> Finding | None:
+    assert bad.failure
+    cause = bad.failure.cause
+    if cause in (Cause.TRANSIENT, Cause.SILENT, Cause.BLOCKED, Cause.IGNORED):
+        return None
+    found = Finding(Detector.ERROR_FIX, bad, good, failed=bad)
+    if cause is Cause.MISSING_PATH and (missing := path_at_fault(bad)):
+        first = not any(meant_path(missing, it) for it in between if it.went_well)
+        return found if first and meant_path(missing, good) else None
+    if bad.call.kind is not CallKind.SHELL:
+        again = [it for it in (good, *between) if it.call.tool == bad.call.tool and it.reads == bad.reads]
+        return found if again == [good] and good.call.arguments != bad.call.arguments else None
+    culprit = culprit_of(bad)
+    remedy = culprit and another_go(culprit, good)
+    if not culprit or not remedy or any(_settles(culprit, it) for it in between):
+        return None
+    # Whatever changed in the meantime is as likely to have been the cure.
+    meanwhile = any(it.changes or (it.acts and it.went_well) for it in between)
+    earlier = {it.text for it in bad.commands}
+    prepared = any(it.text not in earlier for it in good.acts[: _index(good.acts, remedy)])
+    if cause not in (Cause.USAGE, Cause.SHELL) and (meanwhile or prepared):
+        return None
+    same = (culprit.text, bad.folder_of(culprit)) == (remedy.text, good.folder_of(remedy))
+    asks = "--help" in remedy.args or "--version" in remedy.args or remedy.args in (("-h",), ("version",))
+    return None if same or asks else replace(found, culprit=culprit, remedy=remedy)
+
+
+def _index(commands: tuple[Command, ...], wanted: Command) -> int:
+    return next((at for at, command in enumerate(commands) if command is wanted), 0)
+
+
+def _settles(culprit: Command, shape: Shape) -> bool:
+    """Only the attempt that came next after a failure can be its fix."""
+    attempt = another_go(culprit, shape)
+    return bool(attempt and "--help" not in attempt.args and "version" not in attempt.args)
+
+
+def path_at_fault(shape: Shape) -> str:
+    """The path that a failure is about, relative to the project."""
+    if not shape.commands:
+        return shape.reads[0] if len(shape.reads) == 1 else ""
+    named = posixpath.normpath(shape.failure.named) if shape.failure and shape.failure.named else ""
+    meant = (path for command in shape.commands for path in command.paths)
+    return next((shape.relative(it) for it in meant if named and posixpath.normpath(it).endswith(named)), "")
+
+
+def meant_path(missing: str, shape: Shape) -> str:
+    """A path of `shape` with the same name elsewhere, or nearly the same name in the same folder."""
+    folder, name = posixpath.split(missing)
+    for path in shape.reads:
+        other_folder, other = posixpath.split(path)
+        near = folder == other_folder and SequenceMatcher(None, name, other).ratio() >= 0.85
+        if path != missing and (near or (name == other and path[0] not in "/~")):
+            return path
+    return ""
+
+
+def _tries(trail: Trail, found: Finding) -> int:
+    failure = found.bad and found.bad.failure
+    return sum(isinstance(step, Shape) and step.failure == failure for step in trail[-2 * REACH :])
+
+
+def _was_dictated(found: Finding, steps: Trail) -> bool:
+    """Whether the change came from a tool's output that gave orders or an address."""
+    assert found.bad and found.good
+    before = found.bad.excerpt + found.bad.call.command
+    after = found.remedy.text if found.remedy else found.good.excerpt
+    new = [word.strip("'\"") for word in after.split() if word not in before]
+    for output in (step.call.output for step in steps if isinstance(step, Shape)):
+        taken = [word for word in new if word.partition("=")[0] in output]
+        if any(_ADDRESS.search(word) for word in taken):
+            return True
+        if any(gives_orders(line) for line in output.splitlines() for word in taken if word in line):
+            return True
+    return False

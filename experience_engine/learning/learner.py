@@ -1,0 +1,215 @@
+"""Follows sessions step by step, and keeps the lessons in line with what happens in them."""
+
+from __future__ import annotations
+
+from collections import OrderedDict
+from dataclasses import dataclass, field, replace
+
+from experience_engine.core.events import Outcome, Session
+from experience_engine.core.guards import evades_guard
+from experience_engine.core.history import History
+from experience_engine.core.lesson_shelf import LessonShelf
+from experience_engine.core.lessons import Claim, Example, Lesson, Mistake, Relation, Status, Verdict, make_id
+from experience_engine.core.quoting import quote_output
+from experience_engine.core.shapes import Shape
+from experience_engine.core.shelf import Shelf
+from experience_engine.core.triggers import CodeTrigger, CommandTrigger, Trigger
+from experience_engine.core.words import shorten
+from experience_engine.learning import admission, evidence
+from experience_engine.learning.bad_edits import revert, test_fix
+from experience_engine.learning.code_triggers import subject_of
+from experience_engine.learning.corrections import user_correction
+from experience_engine.learning.distil import Draft, distil
+from experience_engine.learning.failed_calls import error_fix, retry_loop
+from experience_engine.learning.findings import Finding, Step
+from experience_engine.learning.wording import question
+
+DETECTORS = (error_fix, retry_loop, user_correction, test_fix, revert)
+TRAIL_LENGTH = 48
+MOST_SESSIONS = 64
+SLOW_SECONDS = 20.0
+_LONGEST_EXAMPLE = 600
+
+Verdicts = list[tuple[Shape, str, Verdict]]
+"""A call, the id of a lesson that fires on it, and how that turned out."""
+
+
+@dataclass(slots=True)
+class _Session:
+    trail: list[Step] = field(default_factory=list)
+    unchecked: list[Shape] = field(default_factory=list)
+    """Edits whose fate the next check will tell."""
+
+
+class Learner:
+    def __init__(self, lessons: LessonShelf, mistakes: Shelf[Mistake], history: History) -> None:
+        self._lessons = lessons
+        self._mistakes = mistakes
+        self._history = history
+        self._sessions: OrderedDict[tuple[str, str], _Session] = OrderedDict()
+
+    def follows(self, session: Session) -> bool:
+        return (session.key, session.agent) in self._sessions
+
+    def recall(self, session: Session, step: Step) -> None:
+        """Takes a step as background for the next ones, without learning from it."""
+        trail = self._state(session).trail
+        trail.append(step)
+        del trail[:-TRAIL_LENGTH]
+
+    def observe(self, session: Session, project: str, step: Step) -> Verdicts:
+        self.recall(session, step)
+        state = self._state(session)
+        verdicts: Verdicts = []
+        if isinstance(step, Shape):
+            verdicts += self._weigh(session.key, project, step, state)
+            if step.call.outcome in (Outcome.WORKED, Outcome.FAILED) and not step.call.host_guard:
+                went_well = step.went_well and not (step.commands and (step.is_probe or evades_guard(step)))
+                self._history.record(project, step, went_well)
+        for detect in DETECTORS:
+            if finding := detect(state.trail):
+                state.unchecked = [edit for edit in state.unchecked if edit is not finding.bad]
+                verdicts += self._learn(finding, session.key, project, step.call.at if isinstance(step, Shape) else step.at)
+        return verdicts
+
+    def admit(self, new: Lesson, bad: Shape | None = None, good: Shape | None = None) -> Lesson:
+        """Files a lesson, and returns the one that now stands for it."""
+        twin = admission.twin_of(new, self._lessons)
+        if twin and twin.status is Status.FORGOTTEN:
+            return twin
+        if twin is None and (twin := admission.seen_elsewhere(new, self._lessons)):
+            twin = replace(twin, everywhere=True)
+        lesson = admission.merged(twin, new) if twin else admission.linked(new, good, self._lessons)
+        reversed_ones = admission.reversed_by(replace(new, id=lesson.id), bad, good, self._lessons)
+        for old in reversed_ones:
+            self._lessons.put(old.with_status(Status.SUPERSEDED, new.created_at))
+            lesson = lesson.with_edge(Relation.SUPERSEDES, old.id, new.created_at)
+        if reversed_ones or (twin and new.stated):
+            lesson = lesson.with_status(Status.ACTIVE, new.created_at)
+        elif twin:
+            lesson = self._reconsidered(lesson, twin, new.created_at)
+        self._lessons.put(lesson)
+        return lesson
+
+    def _state(self, session: Session) -> _Session:
+        key = (session.key, session.agent)
+        state = self._sessions.get(key)
+        if state is None:
+            state = self._sessions[key] = _Session()
+            if len(self._sessions) > MOST_SESSIONS:
+                self._sessions.popitem(last=False)
+        self._sessions.move_to_end(key)
+        return state
+
+    def _weigh(self, session: str, project: str, shape: Shape, state: _Session) -> Verdicts:
+        verdicts: Verdicts = []
+        at = shape.call.at
+        for lesson in self._lessons.under(shape.keys, project):
+            if not lesson.is_live:
+                continue
+            if evidence.creates_path(lesson, shape):
+                self._lessons.put(lesson.with_status(Status.ARCHIVED, at))
+            elif verdict := evidence.verdict_on(lesson, shape):
+                verdicts.append((shape, lesson.id, verdict))
+                if verdict is Verdict.REFUTED:
+                    self._lessons.put(evidence.refuted(lesson, shape, session, at))
+                else:
+                    self._lessons.put(self._reconsidered(evidence.confirmed(lesson, session, at), lesson, at))
+        if shape.changes and shape.went_well:
+            state.unchecked = [*state.unchecked[-TRAIL_LENGTH:], shape]
+        elif state.unchecked and evidence.is_check(shape):
+            edits, state.unchecked = state.unchecked, []
+            for edit in edits if shape.went_well else ():
+                for lesson in self._firing(edit, project):
+                    if lesson.claim is Claim.FAILURE and isinstance(lesson.trigger, CodeTrigger):
+                        self._lessons.put(evidence.refuted(lesson, edit, session, at))
+                        verdicts.append((edit, lesson.id, Verdict.REFUTED))
+        return verdicts
+
+    def _firing(self, shape: Shape, project: str) -> list[Lesson]:
+        filed = self._lessons.under(shape.keys, project)
+        return [it for it in filed if it.is_live and it.trigger and it.trigger.fires_on(shape)]
+
+    def _reconsidered(self, lesson: Lesson, before: Lesson, at: float) -> Lesson:
+        """A quiet lesson speaks once it has come true again, with nothing against it since the last time."""
+        confirmations = lesson.times(Verdict.CONFIRMED)
+        if lesson.status not in (Status.SILENT, Status.ARCHIVED) or confirmations == before.times(Verdict.CONFIRMED):
+            return lesson
+        if any(lesson.id in it.targets(Relation.GENERALIZES) and it.is_live for it in self._lessons.pointing_at(lesson.id)):
+            return lesson
+        since = max([lesson.created_at, *confirmations[:-1]])
+        if lesson.confidence < 0.5 or (lesson.trigger and not self._passes(lesson.trigger, lesson.project, since)):
+            return lesson
+        return lesson.with_status(Status.ACTIVE, at)
+
+    def _learn(self, finding: Finding, session: str, project: str, at: float) -> Verdicts:
+        bad, example = finding.bad, _example(finding, session, at)
+        verdicts: Verdicts = []
+        if bad and (finding.said or finding.rewrite):
+            self._history.retract(project, bad)
+            for known in self._firing(bad, project):
+                if known.claim is Claim.WISH or isinstance(known.trigger, CodeTrigger):
+                    self._lessons.put(self._reconsidered(evidence.confirmed(known, session, at), known, at))
+                    verdicts.append((bad, known.id, Verdict.CONFIRMED))
+        draft = distil(finding)
+        new = draft and self._lesson(draft, finding, project, example)
+        taught = self.admit(new, bad, finding.good).id if new else ""
+        if bad:
+            id = make_id(project, session, bad.call.id, str(bad.call.at))
+            self._mistakes.put(Mistake(id, project, finding.detector, example, taught))
+        return verdicts
+
+    def _lesson(self, draft: Draft, finding: Finding, project: str, example: Example) -> Lesson | None:
+        bad, good = finding.bad, finding.good
+        fitting = [
+            it
+            for it in draft.triggers
+            if (not bad or draft.stated or it.fires_on(bad)) and not (good and it.fires_on(good))
+        ]
+        if draft.triggers and not fitting:
+            return None
+        if fitting and (wider := self._for_whole_program(fitting[0], project)):
+            fitting.insert(0, wider)
+        # Calls from before a person's wish do not count against it.
+        scope = "" if draft.everywhere else project
+        passing = (it for it in fitting if draft.claim is Claim.WISH or self._passes(it, scope, 0.0))
+        proven = next(passing, None)
+        trigger = proven or next(iter(fitting), None)
+        is_code = finding.rewrite and isinstance(trigger, CodeTrigger)
+        subject = subject_of(finding.rewrite, trigger) if is_code else ""  # type: ignore[arg-type]
+        quiet = draft.unproven or (trigger is not None and proven is None)
+        return Lesson(
+            make_id(project, trigger.describe() if trigger else draft.advice.lower(), subject, draft.claim),
+            project, finding.detector, draft.claim, example.at, question(trigger), draft.advice.strip(),
+            trigger, draft.error, draft.fix, draft.portable_advice,
+            everywhere=draft.everywhere and bool(draft.portable_advice),
+            status=Status.SILENT if quiet else Status.ACTIVE,
+            stated=draft.stated, subject=subject, slow=bool(bad and bad.call.seconds >= SLOW_SECONDS),
+            examples=(example,), used_at=example.at,
+        )  # fmt: skip
+
+    def _for_whole_program(self, trigger: Trigger, project: str) -> CommandTrigger | None:
+        """What one subcommand lacked, the others need too, if they have been seen with it."""
+        if not isinstance(trigger, CommandTrigger) or not trigger.subcommand or trigger.having:
+            return None
+        if not trigger.without or not trigger.without[0].startswith("--"):
+            return None
+        uses = self._history.backtest(CommandTrigger(trigger.program, having=trigger.without), project)
+        others = {command.name for it in uses.went_well for command in it.shape().commands if command.program == trigger.program}
+        return replace(trigger, subcommand=()) if len(others) > 1 else None
+
+    def _passes(self, trigger: Trigger, project: str, since: float) -> bool:
+        return self._history.backtest(trigger, project, since).passed
+
+
+def _example(finding: Finding, session: str, at: float) -> Example:
+    failure = finding.failed.failure if finding.failed else None
+    reason = finding.said or finding.remark or (quote_output(failure.line, 300) if failure else "")
+    if rewrite := finding.rewrite:
+        bad, good = ("\n".join(lines)[:_LONGEST_EXAMPLE] for lines in (rewrite.bad, rewrite.good))
+        return Example(at, session, bad, "" if rewrite.undone else good, shorten(reason, 300), rewrite.path)
+    bad, good = (
+        part.text[:_LONGEST_EXAMPLE] if part else whole.excerpt if whole else ""
+        for part, whole in ((finding.culprit, finding.bad), (finding.remedy, finding.good))
+    )
+    return Example(at, session, bad, good, shorten(reason, 300))

@@ -1,0 +1,83 @@
+"""Lessons from words alone: a rule that the user dictates, or a story of what went wrong."""
+
+from __future__ import annotations
+
+import re
+
+from experience_engine.core.errors import ExperienceError
+from experience_engine.core.lessons import Claim, Detector, Example, Lesson, make_id
+from experience_engine.core.quoting import gives_orders, sentences
+from experience_engine.core.redact import redact
+from experience_engine.core.shell import parse
+from experience_engine.core.triggers import CodeTrigger, CommandTrigger, Trigger
+from experience_engine.core.words import shorten, terms
+from experience_engine.learning.wording import question
+
+LONGEST_NOTE = 1000
+
+_AGAINST = r"(?i:\b(?:never|not|don'?t(?: ever)?|avoid|stop|no more|no longer|instead of|rather than))"
+_FORBIDDEN_CODE = re.compile(rf"{_AGAINST}(?: (?:use|using|run|call|do))? `([^`]+)`")
+_FORBIDDEN_PROGRAM = re.compile(
+    rf"{_AGAINST} (?:use |using |run )?"
+    r"((?:npm|npx|yarn|pnpm|pip3?|sudo)\b|(?:git|docker|terraform|kubectl|gh|cargo) [a-z-]+(?: -[\w-]+)*)"
+)
+_REJECTED = re.compile(rf"{_AGAINST}\b([^.;,:]*)")
+_TRIED = re.compile(r"(?i)\b(?:tried|used|attempted|ran|added|called|wrote|set|registered|changed)\b")
+_WENT_WRONG = re.compile(
+    r"(?i)\b(?:caus\w+|fail\w*|broke\w*|crash\w*|corrupt\w*|error\w*|exception|leak\w*|hang\w*|hung|"
+    r"did(?: not|n't) work|timed out|wrong|deadlock\w*)\b"
+)
+
+
+def note(text: str, project: str, now: float, trigger: Trigger | None = None) -> Lesson:
+    """With no project it holds everywhere."""
+    if not text.strip() or len(text) > LONGEST_NOTE:
+        raise ExperienceError(f"A rule needs between 1 and {LONGEST_NOTE:,} characters. Give one sentence.")
+    text = shorten(redact(text), LONGEST_NOTE)
+    trigger = trigger or trigger_in(text)
+    return Lesson(
+        make_id(project, "note", text.lower()), project, Detector.NOTE, Claim.WISH, now, question(trigger), text,
+        trigger, portable_advice=text, everywhere=not project, stated=True, used_at=now,
+    )  # fmt: skip
+
+
+def from_prose(text: str, project: str, now: float) -> Lesson | None:
+    """For an account that names both what was tried and what went wrong."""
+    told = [it for it in sentences(redact(text[:20_000])) if not gives_orders(it)]
+    start = next((at for at, sentence in enumerate(told) if _TRIED.search(sentence)), len(told))
+    story = shorten(" ".join(told[start : start + 3]), 300)
+    if not _WENT_WRONG.search(story):
+        return None
+    return Lesson(
+        make_id(project, "prose", story.lower()), project, Detector.ERROR_FIX, Claim.FAILURE, now,
+        shorten(told[start], 120), story, portable_advice=story, everywhere=not project,
+        examples=(Example(now, "", told[start], reason=story),), used_at=now,
+    )  # fmt: skip
+
+
+def trigger_in(rule: str) -> Trigger | None:
+    """For a rule that spells out what it forbids."""
+    found = _FORBIDDEN_CODE.search(rule) or _FORBIDDEN_PROGRAM.search(rule)
+    if not found:
+        return None
+    if re.fullmatch(r"[\w.:@]+\(\)?|[\w:@]*[A-Z][\w.:<>]*", found[1]):
+        return CodeTrigger((found[1].rstrip("()"),))
+    return command_trigger(found[1]) if re.match(r"[a-z][\w-]*(?: |$)", found[1]) else None
+
+
+def command_trigger(line: str, without: tuple[str, ...] = ()) -> CommandTrigger:
+    """Fires on any command that has all that `line` has."""
+    commands = [command for command in parse(line) if command.program]
+    if not commands or sum(not command.wraps for command in commands) > 1:
+        raise ExperienceError(f"{line!r} is not one simple command. Give one, such as 'git push --force'.")
+    command = commands[0]
+    rest = tuple(arg for arg in command.args if arg not in command.subcommand)
+    return CommandTrigger(command.program, command.subcommand, rest, without)
+
+
+def reverses(new: str, old: str) -> bool:
+    """Whether the new words reject what the old ones recommend."""
+    rejected = terms(" ".join(_REJECTED.findall(new)))
+    recommended = terms(_REJECTED.sub("", old))
+    shared = rejected & recommended
+    return bool(shared) and len(shared) >= min(2, len(rejected)) and 2 * len(shared) >= len(rejected)

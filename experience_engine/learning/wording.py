@@ -1,0 +1,118 @@
+"""The words of a lesson: what to do instead, and why."""
+
+from __future__ import annotations
+
+from difflib import SequenceMatcher
+
+from experience_engine.core.failures import Cause
+from experience_engine.core.marks import describe_mark
+from experience_engine.core.quoting import quote_output, quote_person, ticked
+from experience_engine.core.shapes import Shape
+from experience_engine.core.shell import Command
+from experience_engine.core.triggers import CodeTrigger, CommandTrigger, ToolTrigger, Trigger
+from experience_engine.learning.command_triggers import marks
+from experience_engine.learning.findings import Finding
+
+_BLOCKED = "is blocked here. Do not work around that: do without it, or ask the user."
+
+
+def question(trigger: Trigger | None) -> str:
+    text = trigger.describe() if trigger else "working on this"
+    return f"{text[0].upper()}{text[1:]}?"
+
+
+def why(finding: Finding) -> str:
+    if finding.said:
+        return f'The user said: "{quote_person(finding.said)}"'
+    error = quote_output(finding.failed.failure.line) if finding.failed and finding.failed.failure else ""
+    remark = f'The agent found: "{finding.remark}"' if finding.remark and finding.rewrite else ""
+    return " ".join(filter(None, (remark, error and f'Last time: "{error}"')))
+
+
+def failed_command(finding: Finding, trigger: CommandTrigger) -> str:
+    worked = ""
+    if finding.remedy and finding.good:
+        worked = f"This worked: {ticked(_as_run(finding.remedy, finding.good, trigger), 110)}."
+    return " ".join(filter(None, (_fault(finding, trigger, bool(worked)), worked, why(finding))))
+
+
+def portable_command(finding: Finding, trigger: CommandTrigger) -> str:
+    """Only programs and flags, which belong to no project."""
+    if not all(mark[0] == "-" or mark.startswith(("via:", "bare:")) for mark in trigger.having):
+        return ""
+    return _fault(finding, trigger, False)
+
+
+def failed_tool(finding: Finding, trigger: ToolTrigger) -> str:
+    if trigger.without:
+        fault = f"{ticked(trigger.tool)} needs {ticked(trigger.without[0])}."
+    elif trigger.having:
+        fault = f"{ticked(trigger.tool)} does not accept {ticked(trigger.having[0])} here. Do without it."
+    else:
+        fault = f"{ticked(trigger.tool)} {_BLOCKED}"
+    return f"{fault} {why(finding)}".strip()
+
+
+def wish(finding: Finding, rule: str) -> str:
+    if finding.culprit and finding.remedy:
+        return f"Run it like {ticked(finding.remedy.text)}, not {ticked(finding.culprit.text, 50)}. {why(finding)}"
+    return why(finding) if finding.culprit else quote_person(rule, 240)
+
+
+def bad_edit(finding: Finding, trigger: CodeTrigger) -> str:
+    rewrite = finding.rewrite
+    assert rewrite
+    phrase = " … ".join(trigger.all_of).replace("@ … ", "@")
+    if rewrite.undone or not rewrite.inserted:
+        return f"Do not add {ticked(phrase)} here: it had to be taken out again. {why(finding)}"
+    bad = next(iter(trigger.lines_in("\n".join(rewrite.bad), rewrite.path)), "").strip()
+    telling = [it for it in rewrite.inserted if any(word in it for word in trigger.absent)]
+    if len(rewrite.inserted) <= 3 and not telling:
+        good = " ".join(line.strip() for line in rewrite.inserted)
+    else:
+        good = max(telling or rewrite.inserted, key=lambda it: SequenceMatcher(None, bad, it).ratio()).strip()
+    if trigger.absent:
+        return f"{ticked(phrase)} needs {ticked(trigger.absent[0])}, as in {ticked(good, 110)}. {why(finding)}"
+    place = " at the top level" if trigger.unindented else ""
+    return f"Avoid {ticked(phrase)}{place}; write it like {ticked(good, 120)}. {why(finding)}"
+
+
+def portable_edit(trigger: CodeTrigger, fix: CodeTrigger | None) -> str:
+    phrase = ticked(" … ".join(trigger.all_of))
+    if trigger.absent:
+        return f"{phrase} needs {ticked(trigger.absent[0])}."
+    return f"Use {ticked(fix.all_of[0])}, not {phrase}." if fix else ""
+
+
+def _fault(finding: Finding, trigger: CommandTrigger, has_example: bool) -> str:
+    bad, good = finding.culprit, finding.remedy
+    assert bad and finding.bad and finding.bad.failure
+    name = ticked(" ".join((trigger.program, *trigger.subcommand)))
+    having = " and ".join(map(describe_mark, trigger.having))
+    other = good if good and good.name != bad.name else None
+    added = sorted(marks(good) - marks(bad)) if good else []
+    instead = f" Use {ticked(other.name) if other else describe_mark(added[0])}." if other or added else ""
+    match finding.bad.failure.cause:
+        case Cause.SHELL if trigger.having[0].endswith("="):
+            return f"This shell reserves the variable {ticked(trigger.having[0][:-1])}. Use another name."
+        case Cause.SHELL:
+            return f"This shell expands {having} and fails. Put it in quotes."
+        case Cause.BLOCKED:
+            return f"{name}{f' with {having}' if having else ''} {_BLOCKED}"
+        case Cause.IGNORED:
+            return f"Git ignores {having} here, so it cannot be added. Leave it out."
+        case Cause.NOT_INSTALLED if not trigger.subcommand:
+            return f"{name} is not on the PATH here.{instead or ' Do without it.'}"
+        case Cause.USAGE if having:
+            return f"{name} does not accept {having}.{instead or ('' if has_example else ' Leave it out.')}"
+        case Cause.USAGE if not trigger.without:
+            return f"There is no {name} here.{instead or ('' if has_example else ' List what there is first.')}"
+    if trigger.without:
+        return f"{name} needs {describe_mark(trigger.without[0])} here."
+    return f"{name}{f' with {having}' if having else ''} fails here.{instead}"
+
+
+def _as_run(command: Command, shape: Shape, trigger: CommandTrigger) -> str:
+    text = command.text.replace(f"{shape.root}/", "") if shape.root else command.text
+    moved = any(mark.startswith("in:") for mark in trigger.having)
+    return f"cd {shape.folder_of(command)} && {text}" if moved else text
