@@ -1,0 +1,1 @@
+"""Finds what the engine knows, by words and by meaning."""
