@@ -13,6 +13,12 @@ from experience_engine.core.moments import Answer, Ask
 Json = dict[str, Any]
 Environment = Mapping[str, str]
 
+HOOK_PROGRAM = "experience-hook"
+"""A hook whose command holds this word is ours."""
+HOOK_SECONDS = 5
+"""How long a host waits for our hook, which gives up sooner by itself."""
+MCP_SERVER = "experience"
+
 MALFORMED = (AttributeError, LookupError, TypeError, ValueError, OverflowError, RecursionError)
 """What taking apart JSON of an unexpected shape raises."""
 
@@ -63,7 +69,7 @@ class Host(Protocol):
         """Where it loads `<name>/SKILL.md` from, for the user or for one project."""
 
     def parse_hook(self, payload: Json, now: float) -> Ask | None:
-        """None for an event that we have nothing to say about."""
+        """None for an event that we have nothing to say about, or of an unknown shape."""
 
     def format_answer(self, payload: Json, answer: Answer) -> Json | None:
         """None prints nothing."""

@@ -15,6 +15,7 @@ from experience_engine.hosts.base import Reader
 from experience_engine.hosts.claude.transcript import ClaudeParser
 from experience_engine.hosts.codex.transcript import CodexParser
 from experience_engine.hosts.gemini.transcript import GeminiParser
+from experience_engine.hosts.opencode import history
 from experience_engine.hosts.parser import Parser
 from experience_engine.hosts.readers import Records
 from experience_engine.hosts.records import records
@@ -30,6 +31,8 @@ _DOCUMENT = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{(?:\s*"\w+"\s*:\s*"[^"]*"\s*,)*+
 def open_transcript(path: Path, offset: int = 0) -> Reader | None:
     """None if the file is no transcript, or is not one yet: hosts create them empty."""
     try:
+        if history.is_history(path):
+            return history.HistoryReader(path, offset)
         source = _source(path)
         parser = _recognise(source(path)) if source else None
     except OSError:
@@ -62,6 +65,9 @@ def transcripts_under(folder: Path) -> Iterator[Path]:
     """Every transcript below a folder, which need not exist."""
     for parent, folders, names in os.walk(folder):
         folders[:] = sorted(set(folders) - _NO_TRANSCRIPTS_INSIDE)
+        if os.path.basename(parent) == "opencode" and "opencode.db" in names:
+            # The rest of OpenCode's data folder is credentials, snapshots and whole checkouts.
+            folders[:], names = [], [name for name in names if name.endswith(".db")]
         present = set(names)
         for name in sorted(names):
             path = Path(parent, name)
@@ -91,6 +97,8 @@ def find_transcripts(paths: Iterable[Path]) -> list[Path]:
 def started_at(path: Path) -> float:
     """When a transcript's session began, from its opening; failing that, when the file last changed."""
     try:
+        if history.is_history(path):
+            return history.started_at(path) or path.stat().st_mtime
         source = _source(path)
         if source and (parser := _recognise(source(path))):
             opened = parser(path)
@@ -107,6 +115,8 @@ def _source(path: Path) -> Callable[[Path], Records] | None:
         return None
     with path.open("rb") as stream:
         head = stream.read(_HEAD)
+    if head.startswith(history.SQLITE):
+        return None
     if head.startswith(_ZSTD):
         return readers.compressed_records
     return readers.document_records if _DOCUMENT.match(head) else readers.plain_records

@@ -1,0 +1,83 @@
+"""Claude Code's folders, settings and hooks."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from experience_engine.core.events import CallKind, Outcome
+from experience_engine.core.moments import Moment
+from experience_engine.hosts.base import HOOK_SECONDS, Environment, FileEdit, Json
+from experience_engine.hosts.calls import Request, Result
+from experience_engine.hosts.claude.tools import KINDS, failure, success
+from experience_engine.hosts.files import chosen_path, is_present, user_home
+from experience_engine.hosts.json_settings import JsonSettings
+from experience_engine.hosts.payloads import EVENTS, Payloads
+from experience_engine.hosts.text import joined, string
+
+_POLICY_FOLDER = "/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code"
+
+
+class Claude(Payloads):
+    name = "claude"
+    title = "Claude Code"
+    events = EVENTS | {"PostToolUseFailure": Moment.AFTER_CALL}
+    kinds = KINDS
+
+    def is_installed(self, env: Environment) -> bool:
+        return is_present(env, "claude", _folder(env))
+
+    def transcript_folders(self, env: Environment) -> list[Path]:
+        return [_folder(env) / "projects"]
+
+    def skill_folder(self, env: Environment, project: Path | None = None) -> Path:
+        return (project / ".claude" if project else _folder(env)) / "skills"
+
+    def installed_command(self, env: Environment) -> str | None:
+        return _settings(env).hook_command()
+
+    def plan_install(self, env: Environment, command: str) -> list[FileEdit]:
+        return _settings(env).add_hooks(self.events, command, HOOK_SECONDS).edits()
+
+    def plan_mcp(self, env: Environment, argv: Sequence[str], variables: Environment) -> list[FileEdit]:
+        entry = {"type": "stdio", "command": argv[0], "args": list(argv[1:]), "env": dict(variables)}
+        return _state(env).add_server("mcpServers", entry).edits()
+
+    def plan_uninstall(self, env: Environment) -> list[FileEdit]:
+        return _settings(env).remove_hooks().edits() + _state(env).remove_server("mcpServers").edits()
+
+    def steps_left(self, env: Environment) -> list[str]:
+        own, policy = _settings(env), JsonSettings(Path(_POLICY_FOLDER, "managed-settings.json"))
+        switches = (own, "disableAllHooks"), (policy, "disableAllHooks"), (policy, "allowManagedHooksOnly")
+        return [
+            f"Claude Code runs none of your hooks while `{switch}` is true in {settings.path}. Remove it."
+            for settings, switch in switches
+            if settings.get(switch) is True
+        ]
+
+    def _result(self, request: Request, payload: Json) -> Result:
+        if payload["hook_event_name"] == "PostToolUseFailure":
+            return (
+                Result(Outcome.DECLINED) if payload.get("is_interrupt") else failure(string(payload["error"]))
+            )
+        response = payload.get("tool_response")
+        if not isinstance(response, dict):
+            return success(request.kind, joined(response))
+        if request.kind is not CallKind.SHELL:
+            return success(request.kind, joined(response.get("file", response).get("content")))
+        if response.get("interrupted") or response.get("backgroundTaskId"):
+            return Result(Outcome.UNKNOWN)
+        return success(request.kind, joined([response.get("stdout"), response.get("stderr")]))
+
+
+def _folder(env: Environment) -> Path:
+    return chosen_path(env, "CLAUDE_CONFIG_DIR", user_home(env) / ".claude")
+
+
+def _settings(env: Environment) -> JsonSettings:
+    return JsonSettings(_folder(env) / "settings.json")
+
+
+def _state(env: Environment) -> JsonSettings:
+    return JsonSettings(chosen_path(env, "CLAUDE_CONFIG_DIR", user_home(env)) / ".claude.json")
