@@ -29,18 +29,20 @@ def ollama_models(url: str) -> list[str] | None:
 
 def embed(service: Service, texts: list[str]) -> Sequence[Sequence[float]]:
     with _client(service, service.timeout) as client:
-        return client.embed(service.model, texts).embeddings
+        reply: ollama.EmbedResponse = client.embed(service.model, texts)
+    return reply.embeddings
 
 
 def chat(service: Service, prompt: str, schema: Schema | None) -> str | None:
     with _client(service, service.timeout) as client:
-        return client.chat(
+        reply: ollama.ChatResponse = client.chat(
             service.model,
             [{"role": "user", "content": prompt}],
             format=schema,
             think=False,  # thinking would use up the tokens that the answer needs
             options={"temperature": 0, "num_predict": MAX_TOKENS, "num_ctx": _CONTEXT_TOKENS},
-        ).message.content
+        )
+    return reply.message.content
 
 
 def _client(service: Service, timeout: float) -> ollama.Client:

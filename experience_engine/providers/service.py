@@ -117,7 +117,7 @@ class Service:
                 f"{self.preset.title} needs the `{extra}` extra: pip install 'experience-engine[{extra}]'"
             )
         if status := getattr(error, "status_code", None):
-            return self.failure(self._refusal(status, str(error)))
+            return self.failure(self._refusal(status, str(getattr(error, "body", None) or error)))
         # Three clients on two HTTP libraries have no classes in common, but they name them alike.
         kinds = " ".join(kind.__name__ for kind in type(error).__mro__)
         if "Timeout" in kinds:
