@@ -103,6 +103,14 @@ class History(Shelf[Page]):
                 traces = (replace(it, went_well=False) if it in wrong else it for it in page.traces)
                 self.put(replace(page, traces=tuple(traces)))
 
+    def erase(self, trigger: Trigger, project: str) -> None:
+        """Blanks the calls that a purged lesson was about."""
+        hits = set(self._hits(trigger, project, 0.0))
+        for page in self._newest(project):
+            if not hits.isdisjoint(page.traces):
+                traces = (Trace(it.at, CallKind.OTHER, False) if it in hits else it for it in page.traces)
+                self.put(replace(page, traces=tuple(traces)))
+
     def traces(self, project: str) -> Iterator[Trace]:
         """Newest first."""
         return (trace for page in self._newest(project) for trace in reversed(page.traces))

@@ -6,10 +6,14 @@ import hashlib
 from dataclasses import dataclass, replace
 from enum import IntEnum, StrEnum
 
-from experience_engine.core.triggers import ErrorTrigger, Trigger
+from experience_engine.core.shapes import Shape
+from experience_engine.core.shelf import SHORT_ID
+from experience_engine.core.triggers import CodeTrigger, ErrorTrigger, Trigger
 
 MAX_EVIDENCE = 60
 MAX_EXAMPLES = 5
+TRUSTED_AT = 3
+"""This many confirmations make a reflex, and this many ignores unmake one."""
 
 
 def make_id(*parts: str) -> str:
@@ -161,6 +165,21 @@ class Lesson:
     def is_live(self) -> bool:
         """It still gathers evidence."""
         return self.status in (Status.ACTIVE, Status.SILENT)
+
+    @property
+    def short_id(self) -> str:
+        return self.id[:SHORT_ID]
+
+    @property
+    def own_trigger(self) -> Trigger | None:
+        """Its trigger, held to the type with which the mistake was seen."""
+        if self.subject and isinstance(self.trigger, CodeTrigger) and self.subject not in self.trigger.all_of:
+            return replace(self.trigger, all_of=(*self.trigger.all_of, self.subject))
+        return self.trigger
+
+    def is_about(self, shape: Shape) -> bool:
+        """Whether the call is the very kind of case that went wrong."""
+        return self.own_trigger is not None and self.own_trigger.fires_on(shape)
 
     def targets(self, relation: Relation) -> list[str]:
         return [edge.target for edge in self.edges if edge.relation is relation]

@@ -27,6 +27,8 @@ class Ask:
     """The session is starting again after compaction, so the agent has lost what it was told."""
     defers_advice: bool = False
     """The host drops context given before a call, so advice has to go out with the result."""
+    may_refuse: bool = True
+    """False for a caller that cannot stop the call."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,11 +8,14 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
+from typing import TypeVar
 
 from ahocorasick_rs import AhoCorasick
 
-from experience_engine.core.events import Change, Event, Message
+from experience_engine.core.events import Call, Change, Message
 from experience_engine.core.secret_rules import REDACTED, RULES, Span
+
+E = TypeVar("E", bound=Message | Call)
 
 _CUES = [(cue, finder) for cues, finder in RULES for cue in cues]
 _CONTROL_CUES = [chr(code) for code in (*range(9), 11, 12, *range(14, 32), *range(0x7F, 0xA0))]
@@ -43,7 +46,7 @@ def redact(text: str) -> str:
     return _blank(text, _secrets(text, hits))
 
 
-def redact_event(event: Event) -> Event:
+def redact_event(event: E) -> E:
     """The event with all its text redacted; the same object if it was clean."""
     if isinstance(event, Message):
         text = redact(event.text)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import posixpath
 from functools import cached_property
 
@@ -97,6 +98,13 @@ class Shape:
             return shorten(f"{self.changes[0].path}: {' '.join(code.added_lines(self.changes[0]))}", 200)
         given = (f"{name}={value}" for name, value in call.arguments.items())
         return shorten(call.command or " ".join((call.tool, *self.reads, *given)), 200)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """The same for the same call sent again, in a hook or in a transcript."""
+        call = self.call
+        asked = repr((call.command.split(), self.changes, () if call.command else (call.tool, self.reads, call.arguments)))
+        return hashlib.blake2b(asked.encode(errors="replace"), digest_size=8).hexdigest()
 
     @property
     def went_well(self) -> bool:

@@ -1,0 +1,42 @@
+"""What a session is told before it chooses its first call."""
+
+from __future__ import annotations
+
+import re
+
+from experience_engine.advice.ranking import SPEAKS_FROM, score
+from experience_engine.core.events import MARKER
+from experience_engine.core.lesson_shelf import BRIEFED, LessonShelf
+from experience_engine.core.lessons import Lesson, Tier
+from experience_engine.core.words import shorten, tokens
+
+PRINCIPLE_TOKENS = 400
+REFLEX_TOKENS = 600
+
+_QUOTED_OUTPUT = re.compile(r' (?:Last time|The agent found): ".*')
+
+
+def briefing(lessons: LessonShelf, project: str, now: float) -> tuple[str, list[Lesson]]:
+    """The text, and the lessons that fit into it."""
+    own = [it for it in lessons.under([BRIEFED], project) if it.project in ("", project)]
+    scored = sorted((not (it.pinned or it.stated), -score(it, now), it.id, it) for it in own)
+    ranked = [it for _, negated, _, it in scored if -negated >= SPEAKS_FROM]
+    principles, first = _section("Principles", [it for it in ranked if it.tier is Tier.PRINCIPLE], PRINCIPLE_TOKENS)
+    reflexes, second = _section("Reflexes", [it for it in ranked if it.tier is not Tier.PRINCIPLE], REFLEX_TOKENS)
+    return "\n".join(filter(None, (principles, reflexes))), first + second
+
+
+def _section(title: str, lessons: list[Lesson], budget: int) -> tuple[str, list[Lesson]]:
+    text, included = f"{MARKER} - {title}] From earlier sessions in this project:", []
+    for lesson in lessons[: budget // 4]:
+        if tokens(longer := f"{text}\n- {_as_rule(lesson)}") <= budget:
+            text = longer
+            included.append(lesson)
+    return text if included else "", included
+
+
+def _as_rule(lesson: Lesson) -> str:
+    advice = shorten(_QUOTED_OUTPUT.sub("", lesson.advice), 300)
+    if lesson.trigger is None or lesson.tier is Tier.PRINCIPLE:
+        return advice
+    return f"When {lesson.trigger.describe()}: {advice}"

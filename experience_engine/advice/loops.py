@@ -1,0 +1,32 @@
+"""Notices a session that keeps running into the same failure."""
+
+from __future__ import annotations
+
+import re
+from collections import OrderedDict
+
+from experience_engine.core.failures import Cause
+from experience_engine.core.lessons import make_id
+from experience_engine.core.shapes import Shape
+
+LOOP_AT = 3
+_MOST_FOLLOWED = 2048
+_NUMBERS = re.compile(r"\d+")
+
+
+class Loops:
+    def __init__(self) -> None:
+        self._streaks: OrderedDict[tuple[str, str], tuple[str, int]] = OrderedDict()
+
+    def count(self, who: str, shape: Shape) -> int:
+        """How many times running this call has now failed in this way, for one agent of one session."""
+        key = (who, shape.fingerprint)
+        last, times = self._streaks.pop(key, ("", 0))
+        if not shape.failure or shape.failure.cause is Cause.SILENT or shape.is_probe:
+            return 0
+        # The whole output counts: a test run in which less and less fails is progress.
+        output = make_id(_NUMBERS.sub("", shape.call.output))
+        self._streaks[key] = (output, times := times + 1 if output == last else 1)
+        if len(self._streaks) > _MOST_FOLLOWED:
+            self._streaks.popitem(last=False)
+        return times

@@ -1,0 +1,97 @@
+"""What the advice has saved and cost, and how memory has grown."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import accumulate
+
+from experience_engine.advice.ledger import Entry, Kind
+from experience_engine.advice.tally import Tally
+from experience_engine.core.errors import ExperienceError
+from experience_engine.core.events import DAY, HOUR
+from experience_engine.core.lessons import Lesson, Status, Tier, Verdict
+from experience_engine.core.words import tokens
+
+_UNITS = {"h": HOUR, "d": DAY, "w": 7 * DAY}
+_MOST_DAYS = 730
+
+
+@dataclass(frozen=True, slots=True)
+class Stats:
+    calls: int
+    advice: int
+    """Warnings, refusals and known fixes."""
+    refusals: int
+    saves: int
+    assists: int
+    confirmed: int
+    false_alarms: int
+    ignored: int
+    mistakes: int
+    tokens: int
+    hooks: int
+    seconds: float
+    principles: int
+    reflexes: int
+    lessons: int
+
+
+@dataclass(frozen=True, slots=True)
+class Day:
+    at: float
+    mistakes: int
+    """Seen so far."""
+    lessons: int
+    """Active, in T1 and T2."""
+    principles: int
+
+
+def start_of(period: str, now: float) -> float:
+    if period.strip().lower() == "all":
+        return 0.0
+    if found := re.fullmatch(r"(\d{1,5}) ?([hdw])", period.strip().lower()):
+        return now - int(found[1]) * _UNITS[found[2]]
+    raise ExperienceError(f"{period!r} is not a period. Write it like 12h, 7d, 4w or all.")
+
+
+def stats(entries: Iterable[Entry], tallies: Iterable[Tally], lessons: Iterable[Lesson], since: float) -> Stats:
+    said = [entry for entry in entries if entry.at >= since]
+    days = [tally for tally in tallies if tally.day >= since // DAY]
+    kinds, verdicts = Counter(it.kind for it in said), Counter(it.verdict for it in said)
+    tiers = Counter(it.tier for it in lessons if it.status is Status.ACTIVE)
+    return Stats(
+        calls=sum(it.calls for it in days),
+        advice=kinds[Kind.WARNING] + kinds[Kind.REFUSAL] + kinds[Kind.FIX],
+        refusals=kinds[Kind.REFUSAL],
+        saves=verdicts[Verdict.SAVE],
+        assists=verdicts[Verdict.ASSIST],
+        confirmed=verdicts[Verdict.CONFIRMED],
+        false_alarms=verdicts[Verdict.REFUTED],
+        ignored=verdicts[Verdict.IGNORED],
+        mistakes=sum(it.mistakes for it in days),
+        tokens=sum(tokens(it.text) for it in said),
+        hooks=sum(it.hooks for it in days),
+        seconds=round(sum(it.seconds for it in days), 3),
+        principles=tiers[Tier.PRINCIPLE],
+        reflexes=tiers[Tier.REFLEX],
+        lessons=tiers[Tier.LESSON],
+    )
+
+
+def growth(tallies: Iterable[Tally], lessons: Iterable[Lesson], now: float) -> list[Day]:
+    """A lesson counts from its creation until it last stopped being active."""
+    last = int(now // DAY)
+    mistakes, plain, principles = changes = Counter[int](), Counter[int](), Counter[int]()
+    for tally in tallies:
+        mistakes[max(tally.day, last - _MOST_DAYS)] += tally.mistakes
+    for lesson in lessons:
+        counts = principles if lesson.tier is Tier.PRINCIPLE else plain
+        counts[max(int(lesson.created_at // DAY), last - _MOST_DAYS)] += 1
+        if lesson.status is not Status.ACTIVE:
+            counts[max(int(max(lesson.status_since, lesson.created_at) // DAY), last - _MOST_DAYS)] -= 1
+    days = range(min((day for counts in changes for day in counts), default=last + 1), last + 1)
+    totals = (list(accumulate(counts[day] for day in days)) for counts in changes)
+    return [Day(day * DAY, *counts) for day, *counts in zip(days, *totals, strict=True)]
