@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
 
 UNRATED = 0.5
 
@@ -24,3 +25,10 @@ class Counters:
     def score(self) -> float:
         """From 0, always harmful, to 1, always helpful. Neutral ratings pull towards the middle."""
         return (1 + (self.helpful - self.harmful) / self.total) / 2 if self.total else UNRATED
+
+    def to_dict(self) -> dict[str, int]:
+        return asdict(self)
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, int]) -> Counters:
+        return cls(data.get("helpful", 0), data.get("harmful", 0), data.get("neutral", 0))

@@ -11,7 +11,7 @@ from typing import Any, Protocol, runtime_checkable
 
 import sqlalchemy as sql
 
-from experience_engine.memory.errors import MigrationError
+from experience_engine.memory.errors import MigrationError as MigrationError
 
 HISTORY_TABLE = "_migrations"
 

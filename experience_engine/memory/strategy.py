@@ -68,8 +68,6 @@ class Pipeline(Strategy[T]):
     def __init__(self, strategies: Sequence[Strategy[T]], mode: Mode = "sequential") -> None:
         if mode not in _OPERATORS:
             raise ValueError(f"The mode must be 'sequential' or 'parallel', not {mode!r}.")
-        if not strategies:
-            raise ValueError("A pipeline needs at least one strategy.")
         self._strategies = list(strategies)
         self._mode = mode
         self.name = f"({_OPERATORS[mode].join(strategy.name for strategy in strategies)})"
@@ -91,7 +89,7 @@ class Pipeline(Strategy[T]):
         return items
 
     def unite(self, results: Sequence[T]) -> T:
-        return self._strategies[0].unite(results)
+        return self._strategies[0].unite(results) if self._strategies else super().unite(results)
 
     def _parts(self, mode: Mode) -> list[Strategy[T]]:
         return self.strategies if mode == self._mode else [self]

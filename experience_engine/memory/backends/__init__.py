@@ -1,0 +1,1 @@
+"""The stores that rest on a database: SQLite, PostgreSQL and Qdrant."""
