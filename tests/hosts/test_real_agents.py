@@ -1,0 +1,159 @@
+"""Each real CLI, with our adapter's settings and answers around a stand-in for the daemon."""
+
+import json
+import shlex
+import subprocess
+import sys
+import threading
+from pathlib import Path
+from socketserver import StreamRequestHandler, ThreadingTCPServer
+
+import pytest
+
+from experience_engine.core.events import Outcome, Speaker
+from experience_engine.core.moments import SILENCE, Answer, Moment
+from experience_engine.hosts import HOSTS, transcripts_under
+from tests.hosts.support import COMMAND, apply_all, calls_in, read_all, said_by
+from tests.support.agents import AGENTS, Agent, Say, Shell, Tool, git_project
+from tests.support.model import scripted_model
+
+RELAY = """
+import socket, sys
+with socket.create_connection(("127.0.0.1", int(sys.argv[1]))) as line:
+    line.sendall(sys.stdin.buffer.read())
+    line.shutdown(socket.SHUT_WR)
+    sys.stdout.buffer.write(line.makefile("rb").read())
+"""
+
+
+def answer_to(ask):
+    if ask.moment is Moment.SESSION_START:
+        return Answer("[Experience] the briefing", notice="a notice for the person")
+    if ask.moment is Moment.PROMPT:
+        return Answer("[Experience] an offer")
+    if ask.moment is Moment.AFTER_CALL:
+        return Answer("[Experience] the fix\nits second line") if ask.call.outcome is Outcome.FAILED else SILENCE
+    if "forbidden" in ask.call.command:
+        return Answer("[Experience] a refusal", refuses=True)
+    return Answer("[Experience] a warning")
+
+
+@pytest.fixture
+def hooked(env, tmp_path):
+    """Registers the stand-in with a host, and gives the list of what it is asked."""
+    asks, hosts = [], []
+
+    class StandIn(StreamRequestHandler):
+        def handle(self):
+            payload = json.load(self.rfile)
+            asks.append(ask := hosts[0].parse_hook(payload, 1.0))
+            if reply := hosts[0].format_answer(payload, answer_to(ask)):
+                self.wfile.write(json.dumps(reply).encode())
+
+    def register(name):
+        hosts.append(HOSTS[name])
+        program = tmp_path / "odd 'folder'" / "experience-hook"
+        program.parent.mkdir()
+        program.write_text(RELAY)
+        line = shlex.join([sys.executable, "-I", "-S", str(program), str(server.server_address[1])])
+        apply_all(HOSTS[name].plan_install(env, f"{line} 2>/dev/null || true"), env)
+        return asks
+
+    with ThreadingTCPServer(("127.0.0.1", 0), StandIn) as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        yield register
+        server.shutdown()
+
+
+def history_of(name, env):
+    return read_all(path for folder in HOSTS[name].transcript_folders(env) for path in transcripts_under(folder))
+
+
+@pytest.mark.parametrize("name", AGENTS)
+def test_context_and_a_refusal_reach_the_model_and_are_not_read_back(name, env, tmp_path, hooked):
+    project, asks = git_project(tmp_path / "shop"), hooked(name)
+    steps = [Shell("git log --one-line"), Shell("touch forbidden"), Shell("git log --oneline"), Say("Done.")]
+
+    first, after_failure, after_refusal, last = Agent(name, env).run(project, "Show the log", steps).requests
+
+    assert "the briefing" in first
+    assert "an offer" in first
+    assert "the fix" in after_failure
+    assert ("a warning" in after_failure) is not asks[0].defers_advice
+    assert "a refusal" in after_refusal
+    assert "a notice" not in last
+    assert not (project / "forbidden").exists()
+
+    history = history_of(name, env)
+    assert [(call.command, call.outcome) for call in calls_in(history)] == [
+        ("git log --one-line", Outcome.FAILED),
+        ("touch forbidden", Outcome.REFUSED),
+        ("git log --oneline", Outcome.WORKED),
+    ]
+    assert [message.text for message in said_by(Speaker.PERSON, history)] == ["Show the log"]
+    assert "[Experience" not in repr(history)
+    assert "second line" not in repr(history)
+
+    def results(calls):
+        return [(call.command, call.exit_code, call.output) for call in calls if call.exit_code is not None]
+
+    assert results(ask.call for ask in asks if ask.call) == results(calls_in(history))
+    assert [ask.prompt for ask in asks if ask.prompt] == ["Show the log"]
+    assert {ask.session.key for ask in asks} == {session.key for session, _ in history}
+    assert Path(asks[-1].transcript).is_file()
+
+
+@pytest.mark.parametrize("name", AGENTS)
+def test_advice_grants_no_permission(name, env, tmp_path, hooked):
+    project, agent = git_project(tmp_path / "shop"), Agent(name, env)
+    hooked(name)
+
+    run = agent.run(project, "Make a file", [Shell("touch made")], permitted=False)
+
+    assert "the briefing" in run.requests[0]
+    assert not (project / "made").exists()
+
+
+def test_opencode_gets_advice_after_a_tool_error_and_reports_subagents(env, tmp_path, hooked):
+    project, asks = git_project(tmp_path / "shop"), hooked("opencode")
+    task = Tool("task", {"description": "Look", "prompt": "Look around", "subagent_type": "general"})
+    steps = [Tool("read", {"filePath": str(project / "absent")}), task, Shell("echo child"), Say("Looked.")]
+
+    run = Agent("opencode", env).run(project, "Read it", steps)
+
+    assert "the fix" in run.requests[1]
+    sessions = {session for session, _ in history_of("opencode", env)}
+    assert len(sessions) == 2
+    assert {ask.session for ask in asks} == sessions
+
+
+def test_codex_and_we_agree_on_which_hooks_are_trusted(env, tmp_path):
+    agent, codex = Agent("codex", env), HOSTS["codex"]
+    apply_all(codex.plan_install(env, COMMAND), env)
+    assert "trust" in codex.steps_left(env)[0]
+
+    with Path(env["HOME"], ".codex", "config.toml").open("a") as config:
+        for hook in codex_hooks(agent, tmp_path):
+            config.write(f'[hooks.state."{hook["key"]}"]\ntrusted_hash = "{hook["currentHash"]}"\n')
+    apply_all(codex.plan_mcp(env, ["experience", "mcp"], {}), env)
+    assert [hook["trustStatus"] for hook in codex_hooks(agent, tmp_path)] == ["trusted"] * 4
+    assert codex.steps_left(env) == []
+
+    apply_all(codex.plan_install(env, COMMAND.replace("/y/", "/z/")), env)
+    assert "trust" in codex.steps_left(env)[0]
+
+
+def codex_hooks(agent, folder):
+    messages = [
+        {"id": 1, "method": "initialize", "params": {"clientInfo": {"name": "test", "version": "1"}}},
+        {"method": "initialized"},
+        {"id": 2, "method": "hooks/list", "params": {"cwds": [str(folder)]}},
+    ]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with (
+        scripted_model("codex", []) as model,
+        subprocess.Popen([agent.program, "app-server"], env=agent.environment(model.url), **pipes) as server,
+    ):
+        print(*map(json.dumps, messages), sep="\n", file=server.stdin, flush=True)
+        reply = next(reply for reply in map(json.loads, server.stdout) if reply.get("id") == 2)
+    return reply["result"]["data"][0]["hooks"]
