@@ -36,7 +36,7 @@ class Match:
 @dataclass(frozen=True, slots=True)
 class Matcher:
     lessons: LessonShelf
-    guard: bool
+    guard: Callable[[], bool]
     exists: Callable[[str], bool]
 
     def before(self, shape: Shape, project: str, now: float) -> list[Match]:
@@ -96,7 +96,7 @@ class Matcher:
                 return "this kind of case has not been seen to go wrong"
         if not (shape.changes_something or lesson.slow):
             return "the call is quick and changes nothing"
-        return "" if self.guard else "`guard` is off"
+        return "" if self.guard() else "`guard` is off"
 
     def _has_gone_wrong(self, lesson: Lesson, shape: Shape) -> bool:
         if lesson.tier is not Tier.PRINCIPLE:

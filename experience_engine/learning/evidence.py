@@ -43,14 +43,18 @@ def confirmed(lesson: Lesson, session: str, at: float) -> Lesson:
 def refuted(lesson: Lesson, shape: Shape, session: str, at: float) -> Lesson:
     """Narrows it at once where something sets the call apart, and silences it otherwise."""
     trigger = lesson.trigger
-    lesson = lesson.with_evidence(Evidence(session, Verdict.REFUTED, at))
+    doubted = lesson.with_evidence(Evidence(session, Verdict.REFUTED, at))
     if lesson.pinned or trigger is None or lesson.status is not Status.ACTIVE:
-        return lesson
+        return doubted
+    if lesson.own_trigger != trigger and not lesson.is_about(shape):
+        return replace(lesson, trigger=lesson.own_trigger)
+    is_principle = lesson.tier is Tier.PRINCIPLE
     # An error that named a flag or a program was about that alone, so no other flag explains a success.
-    named = isinstance(trigger, CommandTrigger) and not trigger.without and lesson.tier is not Tier.PRINCIPLE
+    named = isinstance(trigger, CommandTrigger) and not trigger.without and not is_principle
     if not named and (narrower := narrowed(trigger, shape, lesson.examples, _EXCEPTIONS[lesson.tier])):
-        return replace(lesson, trigger=narrower)
-    return lesson.with_status(Status.SILENT, at)
+        # A principle is expected to have exceptions, and is none the less true for one.
+        return replace(lesson if is_principle else doubted, trigger=narrower)
+    return doubted.with_status(Status.SILENT, at)
 
 
 def is_check(shape: Shape) -> bool:

@@ -36,6 +36,10 @@ class Finding:
     """The agent's own explanation."""
 
 
+def time_of(step: Step) -> float:
+    return step.call.at if isinstance(step, Shape) else step.at
+
+
 def is_person(step: Step) -> bool:
     return isinstance(step, Message) and step.speaker is Speaker.PERSON
 

@@ -21,7 +21,7 @@ from experience_engine.learning.code_triggers import subject_of
 from experience_engine.learning.corrections import user_correction
 from experience_engine.learning.distil import Draft, distil
 from experience_engine.learning.failed_calls import error_fix, retry_loop
-from experience_engine.learning.findings import Finding, Step
+from experience_engine.learning.findings import Finding, Step, time_of
 from experience_engine.learning.wording import question
 
 DETECTORS = (error_fix, retry_loop, user_correction, test_fix, revert)
@@ -47,19 +47,21 @@ class Learner:
         self._mistakes = mistakes
         self._history = history
         self._sessions: OrderedDict[tuple[str, str], _Session] = OrderedDict()
-
-    def follows(self, session: Session) -> bool:
-        return (session.key, session.agent) in self._sessions
+        self.just_mended: list[str] = []
+        """The signatures of the errors that the last step got past."""
 
     def recall(self, session: Session, step: Step) -> None:
         """Takes a step as background for the next ones, without learning from it."""
         trail = self._state(session).trail
-        trail.append(step)
-        del trail[:-TRAIL_LENGTH]
+        if not trail or time_of(trail[-1]) < time_of(step):
+            trail.append(step)
+            del trail[:-TRAIL_LENGTH]
 
     def observe(self, session: Session, project: str, step: Step) -> Verdicts:
-        self.recall(session, step)
         state = self._state(session)
+        state.trail.append(step)
+        del state.trail[:-TRAIL_LENGTH]
+        self.just_mended = []
         verdicts: Verdicts = []
         if isinstance(step, Shape):
             verdicts += self._weigh(session.key, project, step, state)
@@ -69,7 +71,9 @@ class Learner:
         for detect in DETECTORS:
             if finding := detect(state.trail):
                 state.unchecked = [edit for edit in state.unchecked if edit is not finding.bad]
-                verdicts += self._learn(finding, session.key, project, step.call.at if isinstance(step, Shape) else step.at)
+                verdicts += self._learn(finding, session.key, project, time_of(step))
+                if finding.good and finding.failed and finding.failed.failure:
+                    self.just_mended.append(finding.failed.failure.signature)
         return verdicts
 
     def admit(self, new: Lesson, bad: Shape | None = None, good: Shape | None = None) -> Lesson:
@@ -121,7 +125,8 @@ class Learner:
             edits, state.unchecked = state.unchecked, []
             for edit in edits if shape.went_well else ():
                 for lesson in self._firing(edit, project):
-                    if lesson.claim is Claim.FAILURE and isinstance(lesson.trigger, CodeTrigger):
+                    predicts = lesson.claim is Claim.FAILURE or _guessed(lesson, edit, self._lessons)
+                    if predicts and isinstance(lesson.trigger, CodeTrigger):
                         self._lessons.put(evidence.refuted(lesson, edit, session, at))
                         verdicts.append((edit, lesson.id, Verdict.REFUTED))
         return verdicts
@@ -135,7 +140,7 @@ class Learner:
         confirmations = lesson.times(Verdict.CONFIRMED)
         if lesson.status not in (Status.SILENT, Status.ARCHIVED) or confirmations == before.times(Verdict.CONFIRMED):
             return lesson
-        if any(lesson.id in it.targets(Relation.GENERALIZES) and it.is_live for it in self._lessons.pointing_at(lesson.id)):
+        if any(lesson.id in it.targets(Relation.GENERALIZES) and it.status is not Status.ARCHIVED for it in self._lessons.pointing_at(lesson.id)):
             return lesson
         since = max([lesson.created_at, *confirmations[:-1]])
         if lesson.confidence < 0.5 or (lesson.trigger and not self._passes(lesson.trigger, lesson.project, since)):
@@ -200,6 +205,12 @@ class Learner:
 
     def _passes(self, trigger: Trigger, project: str, since: float) -> bool:
         return self._history.backtest(trigger, project, since).passed
+
+
+def _guessed(lesson: Lesson, edit: Shape, lessons: LessonShelf) -> bool:
+    """Whether a principle has reached beyond the cases that anybody objected to."""
+    sources = list(filter(None, map(lessons.get, lesson.targets(Relation.GENERALIZES))))
+    return bool(sources) and not any(source.is_about(edit) for source in sources)
 
 
 def _example(finding: Finding, session: str, at: float) -> Example:

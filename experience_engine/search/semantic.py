@@ -76,6 +76,14 @@ class SemanticIndex:
         self._check_widths(*map(len, known.values()))
         return np.stack([np.frombuffer(known[key], _STORED_AS) for key in keys])
 
+    def cosines(self, query: str, texts: Sequence[str]) -> list[float]:
+        """For a few texts, which need no index. The query is not stored."""
+        if not texts:
+            return []
+        rows, vector = self.vectors(texts), self._embed([query])[0]
+        self._check_widths(rows.shape[1], len(vector))
+        return [float(cosine) for cosine in rows @ vector]
+
     def update(self, collection: str, texts: Mapping[str, str]) -> None:
         """Makes a collection hold exactly these ids. After a failure it holds some of them and no others."""
         wanted = dict(texts)

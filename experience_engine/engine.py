@@ -1,0 +1,162 @@
+"""The loop: events become lessons, lessons become advice, and what follows the advice becomes evidence."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from experience_engine.advice.advisor import Advisor
+from experience_engine.advice.judge import Judge
+from experience_engine.advice.ledger import Entry, Kind, Ledger
+from experience_engine.advice.matching import Match, Matcher
+from experience_engine.advice.tally import Tallies, Tally
+from experience_engine.core.events import DAY, Call, Event, Project, Session
+from experience_engine.core.history import History, Page
+from experience_engine.core.lesson_shelf import UNTRIGGERED, LessonShelf
+from experience_engine.core.lessons import Lesson, Mistake
+from experience_engine.core.moments import Answer, Ask, Moment
+from experience_engine.core.redact import redact_event
+from experience_engine.core.shapes import Shape
+from experience_engine.evolution.evolver import Evolver, Run
+from experience_engine.evolution.kinship import worth_embedding
+from experience_engine.evolution.plan import Move
+from experience_engine.hosts.base import Batch
+from experience_engine.hosts.projects import find_project
+from experience_engine.learning.findings import Step
+from experience_engine.learning.learner import TRAIL_LENGTH, Learner
+from experience_engine.memory.bus import EventBus
+from experience_engine.search import documents
+from experience_engine.search.finder import Finder
+from experience_engine.search.semantic import SemanticIndex
+from experience_engine.settings import Settings
+from experience_engine.storage.seen import Marks, Seen
+from experience_engine.storage.store import Store
+
+if TYPE_CHECKING:
+    from experience_engine.providers.base import Embedder, Vectors
+
+ADVISED = "advised"
+"""The bus's event for a ledger entry that is new or has been judged. It carries `entry`."""
+
+
+class Engine:
+    """It has no clock and no thread. One writer at a time calls it, except for `advise` and `check`."""
+
+    def __init__(
+        self,
+        store: Store,
+        settings: Settings,
+        embedder: Embedder | None = None,
+        *,
+        user: str = "default",
+        writer: str = "",
+        exists: Callable[[str], bool] = os.path.exists,
+    ) -> None:
+        self.store = store
+        self.settings = settings
+        self.bus = EventBus()
+        self.lessons = store.shelf("lesson", Lesson, LessonShelf(), unite=("evidence", "examples", "edges"))
+        self.mistakes = store.shelf("mistake", Mistake)
+        self.history = store.shelf("history", Page, History(), unite=("traces", "days"))
+        self.ledger = store.shelf("ledger", Entry, Ledger())
+        self.tallies = store.shelf("tally", Tally, Tallies(writer))
+        self.seen = store.shelf("seen", Marks, Seen())
+
+        self.finder = Finder(embedder and SemanticIndex(embedder, store.cabinet("vector"), settings, user))
+        self.finder.sources["lessons"] = lambda: documents.of_lessons(self.lessons)
+        self.finder.sources["mistakes"] = lambda: documents.of_mistakes(self.mistakes)
+        self.learner = Learner(self.lessons, self.mistakes, self.history)
+        self.matcher = Matcher(self.lessons, lambda: self.settings.guard, exists)
+        self.advisor = Advisor(self.matcher, self.ledger, self.finder.closeness, lambda prompt, project: None)
+        self.judge = Judge(self.lessons, self.ledger, self._announce)
+        log = store.shelf("move", Move), store.shelf("evolution", Run)
+        self.evolver = Evolver(self.lessons, self.mistakes, self.history, *log)
+
+    def project_of(self, session: Session) -> Project | None:
+        """None for one that the settings put out of bounds."""
+        project = find_project(session)
+        return project if self.settings.allows(project, session.folder) else None
+
+    def observe(self, batch: Batch, project: Project | None = None) -> list[Event]:
+        """Learns from the events that are new, and returns them."""
+        session = batch.session
+        if not (project := project or self.project_of(session)):
+            return []
+        fresh = self.seen.admit(session, batch.events)
+        if len(fresh) < len(batch.events):
+            # After a restart or a fork, what came before is the background to what is new.
+            known = batch.events[: batch.events.index(fresh[0])] if fresh else batch.events
+            for event in known[-TRAIL_LENGTH:]:
+                self.learner.recall(session, _step(event, project))
+        for event in fresh:
+            self.learn(session, project, _step(event, project), event.at)
+        return fresh
+
+    def learn(self, session: Session, project: Project, step: Step, at: float) -> None:
+        """Takes one step, already redacted and known to be new."""
+        mistakes, lessons = len(self.mistakes), len(self.lessons)
+        self.history.note_use(project.id, at)
+        if isinstance(step, Shape):
+            self.judge.observe(session, step)
+        for _, lesson, verdict in self.learner.observe(session, project.id, step):
+            self.judge.note(session, lesson, verdict)
+        mistakes, lessons = len(self.mistakes) - mistakes, len(self.lessons) - lessons
+        if mistakes or lessons:
+            self.tallies.add(project.id, at, mistakes=mistakes, lessons=lessons)
+
+    def advise(self, ask: Ask, project: Project, now: float) -> list[Entry]:
+        """What to tell the agent, which is in the ledger from now on."""
+        entries = self.advisor.advise(ask, project, now)
+        if ask.moment is Moment.BEFORE_CALL:
+            self.tallies.add(project.id, now, calls=1, advised=bool(entries))
+        elif ask.moment is Moment.SESSION_START and self.lessons.under([UNTRIGGERED], project.id):
+            self.finder.warm()
+        for entry in entries:
+            self._announce(entry)
+        return entries
+
+    def check(self, call: Call, project: Project, now: float) -> list[Match]:
+        """The lessons that a call would draw in a new session. Records nothing."""
+        return self.matcher.before(Shape(replace(call, cwd=call.cwd or project.root), project.root), project.id, now)
+
+    def meanings(self) -> dict[str, Vectors]:
+        """For `evolve`. A model makes this slow, so it is called apart, by a thread that is not writing."""
+        lessons = worth_embedding(self.lessons)
+        vectors = self.finder.vectors([hit.content for hit in documents.of_lessons(lessons)])
+        return {} if vectors is None else {it.id: row for it, row in zip(lessons, vectors, strict=True)}
+
+    def evolve(self, now: float, meanings: Mapping[str, Vectors], *, dry_run: bool = False) -> list[Move]:
+        plan = self.evolver.plan(now, meanings, self.settings.strategies)
+        if not dry_run:
+            self.evolver.apply(plan)
+            self._drop_before(now - self.settings.retention_days * DAY)
+        return plan.moves
+
+    def tick(self, now: float) -> None:
+        """Finishes what was waiting for time to pass."""
+        self.judge.close(now)
+
+    def close(self) -> None:
+        self.finder.close()
+        self.store.close()
+
+    def _drop_before(self, limit: float) -> None:
+        for shelf in (self.ledger, self.evolver.moves, self.evolver.runs):
+            for record in shelf:
+                if record.at < limit:
+                    shelf.remove(record.id)
+
+    def _announce(self, entry: Entry) -> None:
+        self.bus.publish(ADVISED, entry=entry)
+
+
+def answer_of(entries: list[Entry]) -> Answer:
+    text = "\n".join(entry.text for entry in entries if entry.text)
+    return Answer(text, refuses=any(entry.kind is Kind.REFUSAL for entry in entries))
+
+
+def _step(event: Event, project: Project) -> Step:
+    event = redact_event(event)
+    return Shape(event, project.root) if isinstance(event, Call) else event

@@ -1,0 +1,88 @@
+"""Runs the steps, keeps their log, and undoes what the user disagrees with."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from operator import rshift
+from typing import TYPE_CHECKING
+
+from experience_engine.advice.briefing import briefing
+from experience_engine.core.errors import ExperienceError
+from experience_engine.core.events import DAY
+from experience_engine.core.history import History
+from experience_engine.core.lesson_shelf import LessonShelf
+from experience_engine.core.lessons import Mistake, Status, make_id
+from experience_engine.core.shelf import Shelf
+from experience_engine.evolution.plan import Action, Move, Plan
+from experience_engine.evolution.principles import absorb, abstract, release
+from experience_engine.evolution.tiers import archive, demote, expire, promote
+from experience_engine.memory.blocking import blocking
+from experience_engine.memory.strategy import Step, Strategy
+
+if TYPE_CHECKING:
+    from experience_engine.providers.base import Vectors
+
+PERIOD = 7 * DAY
+
+STEPS: Strategy[Plan] = reduce(rshift, map(Step, (release, absorb, abstract, promote, demote, archive, expire)))
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    id: str
+    at: float
+    project: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Evolver:
+    lessons: LessonShelf
+    mistakes: Shelf[Mistake]
+    history: History
+    moves: Shelf[Move]
+    runs: Shelf[Run]
+
+    @property
+    def last_run(self) -> float:
+        return max((run.at for run in self.runs), default=0.0)
+
+    def is_due(self, now: float) -> bool:
+        return now - self.last_run >= PERIOD
+
+    def plan(self, now: float, meanings: Mapping[str, Vectors], strategies: Sequence[str]) -> Plan:
+        """Changes nothing."""
+        lessons = {lesson.id: lesson for lesson in self.lessons}
+        projects = {lesson.project for lesson in lessons.values()}
+        briefed = {it.id for project in projects for it in briefing(self.lessons, project, now)[1]}
+        steps = STEPS
+        if strategies:
+            from experience_engine.evolution.custom import Custom
+
+            steps = reduce(rshift, map(Custom, strategies), steps)
+        return blocking(steps.evolve(Plan(now, lessons, list(self.mistakes), self.history, briefed, meanings)))
+
+    def apply(self, plan: Plan) -> None:
+        for lesson in plan.lessons.values():
+            self.lessons.put(lesson)
+        for id in plan.expired:
+            self.mistakes.remove(id)
+        for move in plan.moves:
+            self.moves.put(move)
+        self.runs.put(Run(make_id(repr(plan.now)), plan.now))
+
+    def undo(self, move: Move, now: float) -> Move:
+        """Evidence from before the undoing no longer counts, so the next run does not do it again."""
+        if move.undone:
+            raise ExperienceError("That change has already been undone.")
+        if move.action is Action.EXPIRE:
+            raise ExperienceError("Expired mistakes are gone. The lessons that they taught keep the evidence.")
+        for prior in move.before:
+            if (lesson := self.lessons.get(prior.id)) and lesson.status is not Status.FORGOTTEN:
+                lesson = replace(lesson, tier=prior.tier, trigger=prior.trigger, advice=prior.advice)
+                self.lessons.put(replace(lesson.with_status(prior.status, now), tier_since=now, used_at=now))
+        if move.action is Action.ABSTRACT and (principle := self.lessons.get(move.lesson)):
+            self.lessons.put(principle.with_status(Status.FORGOTTEN, now))
+        self.moves.put(undone := replace(move, undone=True))
+        return undone

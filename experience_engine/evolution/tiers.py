@@ -1,0 +1,63 @@
+"""The steps that move a single lesson up, down or out."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from experience_engine.core.events import DAY
+from experience_engine.core.lessons import TRUSTED_AT, Lesson, Status, Tier, Verdict, make_id
+from experience_engine.evolution.plan import Action, Move, Plan
+
+UNUSED_DAYS = 90
+MISTAKE_DAYS = 30
+
+
+def promote(plan: Plan) -> Plan:
+    for lesson in plan.active():
+        confirmed = _since_last_move(lesson, Verdict.CONFIRMED)
+        if lesson.tier is Tier.LESSON and len(confirmed) >= TRUSTED_AT and lesson.confidence > 0.5:
+            reflex = replace(lesson, tier=Tier.REFLEX, tier_since=max(confirmed))
+            plan.move(Action.PROMOTE, f"confirmed in {len(confirmed)} sessions", reflex)
+    return plan
+
+
+def demote(plan: Plan) -> Plan:
+    """A confirmation wipes out the ignores that came before it."""
+    for lesson in plan.active():
+        last = max(lesson.times(Verdict.CONFIRMED), default=0.0)
+        ignored = [at for at in _since_last_move(lesson, Verdict.IGNORED) if at > last]
+        if len(ignored) < TRUSTED_AT or lesson.pinned:
+            continue
+        reason = f"ignored in {len(ignored)} sessions, and nobody objected"
+        if lesson.tier is not Tier.LESSON:
+            plan.move(Action.DEMOTE, reason, replace(lesson, tier=Tier.LESSON, tier_since=plan.now))
+        elif not lesson.stated:
+            plan.move(Action.ARCHIVE, reason, lesson.with_status(Status.ARCHIVED, plan.now))
+    return plan
+
+
+def archive(plan: Plan) -> Plan:
+    """Only the weeks in which its project was in use count against a lesson."""
+    for lesson in sorted(plan.lessons.values(), key=lambda it: it.id):
+        kept = lesson.pinned or lesson.stated or lesson.id in plan.briefed
+        if kept or not lesson.is_live or plan.now - lesson.used_at < UNUSED_DAYS * DAY:
+            continue
+        weeks = {day // 7 for day in plan.history.days(lesson.project) if day * DAY > lesson.used_at}
+        if 7 * len(weeks) >= UNUSED_DAYS:
+            reason = f"unused for {int((plan.now - lesson.used_at) // DAY)} days while its project was in use"
+            plan.move(Action.ARCHIVE, reason, lesson.with_status(Status.ARCHIVED, plan.now))
+    return plan
+
+
+def expire(plan: Plan) -> Plan:
+    plan.expired = [it.id for it in plan.mistakes if plan.now - it.example.at > MISTAKE_DAYS * DAY]
+    if plan.expired:
+        summary = f"{len(plan.expired):,} raw mistakes (T3)"
+        reason = f"over {MISTAKE_DAYS} days old; lessons keep their own evidence"
+        id = make_id(Action.EXPIRE, repr(plan.now))
+        plan.moves.append(Move(id, "", plan.now, Action.EXPIRE, "", summary, reason))
+    return plan
+
+
+def _since_last_move(lesson: Lesson, verdict: Verdict) -> list[float]:
+    return [at for at in lesson.times(verdict) if at > lesson.tier_since]
