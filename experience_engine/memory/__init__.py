@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from experience_engine.memory.backends.chroma import ChromaVectorMemoryStore
     from experience_engine.memory.backends.postgres import PostgresMemoryStore
     from experience_engine.memory.backends.sqlite import SQLiteMemoryStore
     from experience_engine.memory.backends.vector import VectorMemoryStore
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
     )
     from experience_engine.memory.counters import Counters
     from experience_engine.memory.dedup import MemUpdateChecker, MergeResult, UpdateDecision
-    from experience_engine.memory.embeddings import Embeddings, OpenAIEmbeddings
+    from experience_engine.memory.embeddings import Embeddings, OpenAIEmbeddings, VertexEmbeddings
     from experience_engine.memory.encrypted import EncryptedMemoryStore, derive_key
     from experience_engine.memory.errors import DecryptionError, MigrationError
     from experience_engine.memory.events import (
@@ -72,6 +73,7 @@ __all__ = [
     "ACEStrategy",
     "AIMemory",
     "AgentMemory",
+    "ChromaVectorMemoryStore",
     "Counters",
     "DecryptionError",
     "Embeddings",
@@ -116,6 +118,7 @@ __all__ = [
     "TriggerResult",
     "UpdateDecision",
     "VectorMemoryStore",
+    "VertexEmbeddings",
     "check_trigger",
     "derive_key",
     "generate_summary",
@@ -135,6 +138,7 @@ _MODULES = (
     "short_term",
     "long_term",
     "evolution",
+    "backends.chroma",
     "encrypted",
     "migrations",
     "backends.sqlite",

@@ -91,8 +91,7 @@ def _verdict(reply: object) -> MergeResult:
     except ValueError:
         return MergeResult(UpdateDecision.ADD)
     merged, ids = reply.get("merged_content"), reply.get("delete_ids")
-    return MergeResult(
-        decision,
-        merged if isinstance(merged, str) else None,
-        [str(id) for id in ids] if isinstance(ids, list) else [],
-    )
+    text = merged if isinstance(merged, str) and merged.strip() else None
+    if decision == UpdateDecision.MERGE and text is None:
+        return MergeResult(UpdateDecision.ADD)  # It would delete memories and keep nothing of them.
+    return MergeResult(decision, text, [str(id) for id in ids] if isinstance(ids, list) else [])

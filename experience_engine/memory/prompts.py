@@ -24,11 +24,11 @@ def line(item: Text) -> str:
 
 
 def fill(prompt: str, items: Iterable[Text]) -> str:
-    """Puts the items in place of `{content}`. Other braces may be written single, or doubled as for format."""
+    """Puts the items in place of `{content}`. Other braces may be single, or doubled as for format."""
     content = "\n".join(map(line, items))
     try:
         return prompt.format(content=content)
-    except (KeyError, IndexError, ValueError):
+    except (LookupError, ValueError, AttributeError, TypeError):
         return prompt.replace("{content}", content)
 
 

@@ -96,7 +96,7 @@ class Pipeline(Strategy[T]):
 
 
 def load_strategy(reference: str) -> Strategy[Any]:
-    """The strategy that `package.module:name` refers to: an instance, or a class or function that makes one."""
+    """The strategy at `package.module:name`: an instance, or a class or function that makes one."""
     try:
         found = pkgutil.resolve_name(reference)
         strategy = found() if callable(found) and not isinstance(found, Strategy) else found

@@ -1,1 +1,1 @@
-"""The stores that rest on a database: SQLite, PostgreSQL and Qdrant."""
+"""The stores that rest on a database: SQLite, PostgreSQL, Qdrant and Chroma."""

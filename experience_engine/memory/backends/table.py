@@ -61,7 +61,9 @@ def upsert(connection: sql.Connection, item: MemoryItem) -> None:
     extra = dump_item(item)
     row = {name: extra.pop(name) for name in _FIELDS} | {"extra_json": extra, "deleted": 0}
     insert = _INSERT[connection.dialect.name](ITEMS).values(row)
-    changes = {name: insert.excluded[name] for name in row if name not in ("id", "created_at")}
+    changes = {name: insert.excluded[name] for name in row if name != "id"}
+    # A new version keeps its place in time, but a cleared row has nothing to pass on.
+    changes["created_at"] = sql.case((_LIVE, ITEMS.c.created_at), else_=insert.excluded.created_at)
     changes["version"] = ITEMS.c.version + 1
     connection.execute(insert.on_conflict_do_update(index_elements=["id"], set_=changes))
 

@@ -12,6 +12,7 @@ from typing import Any
 from qdrant_client import QdrantClient, models
 from qdrant_client.http.exceptions import ApiException
 
+from experience_engine.memory.backends.chroma import ChromaVectorMemoryStore
 from experience_engine.memory.base import (
     MemoryCategory,
     MemoryError,
@@ -21,10 +22,23 @@ from experience_engine.memory.base import (
     dump_item,
     load_item,
 )
-from experience_engine.memory.embeddings import EmbeddingProvider, Embeddings, OpenAIEmbeddings
+from experience_engine.memory.embeddings import (
+    EmbeddingProvider,
+    Embeddings,
+    OpenAIEmbeddings,
+    VertexEmbeddings,
+    vector_of,
+)
 from experience_engine.memory.filters import Filters, filters, newest
 
-__all__ = ["EmbeddingProvider", "Embeddings", "OpenAIEmbeddings", "VectorMemoryStore"]
+__all__ = [
+    "ChromaVectorMemoryStore",
+    "EmbeddingProvider",
+    "Embeddings",
+    "OpenAIEmbeddings",
+    "VectorMemoryStore",
+    "VertexEmbeddings",
+]
 
 _PAGE = 1000
 
@@ -34,7 +48,7 @@ class VectorMemoryStore:
 
     def __init__(
         self,
-        embeddings: Embeddings,
+        embeddings: Embeddings | EmbeddingProvider,
         *,
         url: str | None = None,
         api_key: str | None = None,
@@ -42,12 +56,12 @@ class VectorMemoryStore:
     ) -> None:
         self.embeddings = embeddings
         self._collection = collection
-        self._client = QdrantClient(url or ":memory:", api_key=api_key)
+        self._client = QdrantClient(url or ":memory:", api_key=api_key, check_compatibility=False)
         self._lock = threading.Lock()  # The in-process Qdrant is not safe between threads.
 
     async def add(self, item: MemoryItem) -> None:
         payload = dump_item(item)
-        vector = await self._embed(item.content)
+        vector = await vector_of(item.content, self.embeddings)
         await asyncio.to_thread(self._upsert, _point_id(item.id), vector, payload)
 
     async def get(self, item_id: str) -> MemoryItem | None:
@@ -69,7 +83,7 @@ class VectorMemoryStore:
             return []
         if not query:
             return newest(await asyncio.to_thread(self._scroll, wanted), limit)
-        return await asyncio.to_thread(self._nearest, await self._embed(query), wanted, limit)
+        return await asyncio.to_thread(self._nearest, await vector_of(query, self.embeddings), wanted, limit)
 
     async def clear(self, *, metadata: MemoryMetadata | None = None) -> int:
         return await asyncio.to_thread(self._delete, _filter(filters(metadata)))
@@ -82,11 +96,7 @@ class VectorMemoryStore:
             return self._client.count(self._collection).count if exists else 0
 
     def __repr__(self) -> str:
-        return f"VectorMemoryStore(collection={self._collection!r}, dimension={self.embeddings.dimension})"
-
-    async def _embed(self, text: str) -> list[float]:
-        # Qdrant would take a list of whole numbers for something else.
-        return [float(value) for value in await self.embeddings.aembed(text)]
+        return f"VectorMemoryStore(collection={self._collection!r})"
 
     @contextmanager
     def _turn(self) -> Iterator[bool]:

@@ -76,12 +76,18 @@ def _read(file: Path) -> dict[str, Counters]:
         return TypeAdapter(dict[str, Counters]).validate_json(file.read_text("utf-8-sig").strip() or "{}")
     except (OSError, ValueError) as error:
         raise MemoryError(
-            f"{file} cannot be read as JSON counters by memory id. Repair it, or move it away to start afresh."
+            f"{file} is not readable JSON counters by memory id. Repair it, or move it away to start afresh."
         ) from error
 
 
 def _write(file: Path, counters: dict[str, Counters]) -> None:
-    file.parent.mkdir(parents=True, exist_ok=True)
+    file = file.resolve()  # A link stays a link.
     partial = file.with_name(f"{file.name}.{os.getpid()}.partial")
-    partial.write_text(json.dumps({id: each.to_dict() for id, each in counters.items() if each.total}))
-    partial.replace(file)
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        partial.write_text(json.dumps({id: each.to_dict() for id, each in counters.items() if each.total}))
+        partial.replace(file)
+    except OSError as error:
+        raise MemoryError(
+            f"Cannot save {file}: {error.strerror}. Give a counter_path that you may write."
+        ) from error

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from experience_engine.memory.base import MemoryItem
-from experience_engine.memory.embeddings import EmbeddingProvider, Embeddings
+from experience_engine.memory.embeddings import EmbeddingProvider, Embeddings, vector_of
 from experience_engine.memory.evolution.base import MemoryEvolutionStrategy
 from experience_engine.memory.evolution.likeness import distinct, jaccard, word_set
 from experience_engine.memory.prompts import json_in
@@ -61,7 +61,7 @@ class ReasoningBankStrategy(MemoryEvolutionStrategy):
             return word_set(text)
         import numpy
 
-        vector = await (source.aembed(text) if isinstance(source, Embeddings) else source.embed(text))
+        vector = await vector_of(text, source)
         return numpy.array(vector, dtype=float) / (numpy.linalg.norm(vector) or 1.0)
 
     def _likeness(self, a: Any, b: Any) -> float:

@@ -1,0 +1,15 @@
+"""Packages that only some users install."""
+
+from importlib import import_module
+from typing import Any
+
+from experience_engine.memory.errors import MemoryError
+
+
+def import_extra(module: str, extra: str) -> Any:
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise MemoryError(
+            f"Cannot import {module} ({error}). Install Experience Engine with its `{extra}` extra."
+        ) from error
