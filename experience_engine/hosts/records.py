@@ -18,9 +18,9 @@ def decode(line: bytes) -> Json | None:
     try:
         record = orjson.loads(line)
     except orjson.JSONDecodeError:
-        # JavaScript hosts cut strings inside surrogate pairs, which strict JSON forbids.
+        # Strict JSON forbids a string that JavaScript cut inside a surrogate pair, and a rewriter's NaN.
         try:
-            lenient = json.loads(line.decode("utf-8-sig", "replace"))
+            lenient = json.loads(line.decode("utf-8-sig", "replace"), parse_constant=lambda _: None)
             record = orjson.loads(json.dumps(lenient, ensure_ascii=False).encode("utf-8", "replace"))
         except (ValueError, RecursionError):
             return None

@@ -7,7 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 from experience_engine.core.events import Call, Message
-from experience_engine.hosts import files, open_transcript, transcripts_under
+from experience_engine.hosts import files, open_text, open_transcript, transcripts_under
 from tests.support.isolation import REPOSITORY
 
 FIXTURES = REPOSITORY / "tests" / "fixtures" / "hosts"
@@ -53,3 +53,31 @@ def said_by(speaker, pairs):
 
 def payload(host, name):
     return json.loads((FIXTURES / host / "hooks.json").read_text())[name]
+
+
+def commands_in(pairs):
+    return [(call.command, call.outcome) for call in calls_in(pairs) if call.command]
+
+
+def as_lines(records):
+    return "".join(json.dumps(record) + "\n" for record in records)
+
+
+def read_records(*records):
+    """The same as `read_all`, for a transcript that must have nothing to skip."""
+    reader = open_text(as_lines(records))
+    pairs = [(batch.session, event) for batch in reader.read() for event in batch.events]
+    assert reader.skipped == 0
+    return pairs
+
+
+def claude_record(kind, content, **fields):
+    common = {"sessionId": "s", "cwd": "/shop", "timestamp": "2026-01-01T00:00:00Z"}
+    return {"type": kind, "message": {"content": content}, **common, **fields}
+
+
+def claude_call(call_id, output="", *, tool="Bash", given=None, is_error=False, **fields):
+    """The record of a call and that of its result."""
+    use = {"type": "tool_use", "id": call_id, "name": tool, "input": given or {"command": "make"}}
+    result = {"type": "tool_result", "tool_use_id": call_id, "content": output, "is_error": is_error}
+    return [claude_record("assistant", [use]), claude_record("user", [result], **fields)]

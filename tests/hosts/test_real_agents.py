@@ -32,7 +32,9 @@ def answer_to(ask):
     if ask.moment is Moment.PROMPT:
         return Answer("[Experience] an offer")
     if ask.moment is Moment.AFTER_CALL:
-        return Answer("[Experience] the fix\nits second line") if ask.call.outcome is Outcome.FAILED else SILENCE
+        return (
+            Answer("[Experience] the fix\nits second line") if ask.call.outcome is Outcome.FAILED else SILENCE
+        )
     if "forbidden" in ask.call.command:
         return Answer("[Experience] a refusal", refuses=True)
     return Answer("[Experience] a warning")
@@ -66,7 +68,9 @@ def hooked(env, tmp_path):
 
 
 def history_of(name, env):
-    return read_all(path for folder in HOSTS[name].transcript_folders(env) for path in transcripts_under(folder))
+    return read_all(
+        path for folder in HOSTS[name].transcript_folders(env) for path in transcripts_under(folder)
+    )
 
 
 @pytest.mark.parametrize("name", AGENTS)
@@ -103,10 +107,9 @@ def test_context_and_a_refusal_reach_the_model_and_are_not_read_back(name, env, 
     assert Path(asks[-1].transcript).is_file()
 
 
-@pytest.mark.parametrize("name", AGENTS)
-def test_advice_grants_no_permission(name, env, tmp_path, hooked):
-    project, agent = git_project(tmp_path / "shop"), Agent(name, env)
-    hooked(name)
+def test_advice_grants_no_permission_in_the_one_host_where_a_hook_can(env, tmp_path, hooked):
+    project, agent = git_project(tmp_path / "shop"), Agent("claude", env)
+    hooked("claude")
 
     run = agent.run(project, "Make a file", [Shell("touch made")], permitted=False)
 

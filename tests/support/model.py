@@ -75,7 +75,9 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         for event in events:
             name = f"event: {event['type']}\n" if "type" in event else ""
-            self.wfile.write((f"{name}data: {json.dumps(event)}\n\n" if streams else json.dumps(event)).encode())
+            self.wfile.write(
+                (f"{name}data: {json.dumps(event)}\n\n" if streams else json.dumps(event)).encode()
+            )
 
     def log_message(self, *_):
         pass
@@ -84,7 +86,9 @@ class _Handler(BaseHTTPRequestHandler):
 def _offers_tools(body):
     if (body.get("text") or {}).get("format"):  # Codex asking for a title
         return False
-    return bool(body.get("tools")) or any(one.get("type") == "additional_tools" for one in body.get("input", ()))
+    return bool(body.get("tools")) or any(
+        one.get("type") == "additional_tools" for one in body.get("input", ())
+    )
 
 
 def _strings(value):
@@ -108,12 +112,22 @@ def _fresh(prefix):
 
 def _messages(step):
     if isinstance(step, Say):
-        block, delta, stop = {"type": "text", "text": ""}, {"type": "text_delta", "text": step.text}, "end_turn"
+        block, delta, stop = (
+            {"type": "text", "text": ""},
+            {"type": "text_delta", "text": step.text},
+            "end_turn",
+        )
     else:
         block = {"type": "tool_use", "id": _fresh("toolu"), "name": step.name, "input": {}}
         delta, stop = {"type": "input_json_delta", "partial_json": json.dumps(step.arguments)}, "tool_use"
     usage = {"input_tokens": 100, "output_tokens": 20}
-    message = {"id": _fresh("msg"), "type": "message", "role": "assistant", "model": "scripted", "content": []}
+    message = {
+        "id": _fresh("msg"),
+        "type": "message",
+        "role": "assistant",
+        "model": "scripted",
+        "content": [],
+    }
     return [
         {"type": "message_start", "message": {**message, "usage": usage}},
         {"type": "content_block_start", "index": 0, "content_block": block},
@@ -130,7 +144,9 @@ def _responses(step):
         item = {"type": "message", "id": _fresh("msg"), "role": "assistant", "content": content}
     else:
         item = {"type": "custom_tool_call", "id": _fresh("ctc"), "call_id": _fresh("call"), "name": "exec"}
-        item["input"] = f"const r = await tools.{step.name}({json.dumps(step.arguments)}); text(r.output ?? r)"
+        item["input"] = (
+            f"const r = await tools.{step.name}({json.dumps(step.arguments)}); text(r.output ?? r)"
+        )
     response = {"id": _fresh("resp")}
     usage = {"input_tokens": 100, "output_tokens": 20, "total_tokens": 120}
     return [

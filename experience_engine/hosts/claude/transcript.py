@@ -42,6 +42,8 @@ class ClaudeParser(Parser):
             self._user(record)
         elif kind == "attachment" and record["attachment"]["type"] == "queued_command":
             self._queued(record)
+        elif ("message" in record and "uuid" in record) or not self.recognises(record):
+            raise ValueError("neither a known message nor the host's bookkeeping")
 
     def _enter(self, record: Json) -> None:
         self.set_time(record.get("timestamp"))

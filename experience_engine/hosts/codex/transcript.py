@@ -28,6 +28,9 @@ from experience_engine.hosts.text import (
 )
 
 _RECORD_TYPES = ("session_meta", "response_item", "event_msg", "turn_context")
+_CALLS = ("function_call", "custom_tool_call", "local_shell_call")
+_OUTPUTS = ("function_call_output", "custom_tool_call_output")
+_BARE_TYPES = (*_CALLS, *_OUTPUTS, "message", "reasoning")
 _NOT_TYPED = ("# AGENTS.md instructions", "Warning: apply_patch was requested", "Warning: The maximum number")
 _AFTER_IDE_CONTEXT = "## My request for Codex:"
 _SCRIPT_ERROR = "Script error:\n"
@@ -62,7 +65,8 @@ class CodexParser(Parser):
             self._copying = False
         kind = record.get("type")
         if kind == "response_item":
-            self._raw(record["payload"])
+            if not (record.get("metadata") or {}).get("compaction_output"):
+                self._raw(record["payload"])
         elif kind == "event_msg":
             self._event(record["payload"])
         elif kind == "turn_context":
@@ -72,6 +76,8 @@ class CodexParser(Parser):
         elif "instructions" in record:  # the first versions wrote payloads bare
             self._header(record)
         elif "payload" not in record and "record_type" not in record:
+            if kind not in _BARE_TYPES:
+                raise ValueError("a record of an unknown type")
             self._raw(record)
 
     def _header(self, meta: Json) -> None:
@@ -94,9 +100,9 @@ class CodexParser(Parser):
 
     def _raw(self, payload: Json) -> None:
         kind = payload["type"]
-        if kind in ("function_call", "custom_tool_call", "local_shell_call"):
+        if kind in _CALLS:
             self._call(payload)
-        elif kind in ("function_call_output", "custom_tool_call_output"):
+        elif kind in _OUTPUTS:
             self._output(payload)
         elif kind == "message" and payload["role"] == "user":
             self._prompt([joined(part) for part in payload["content"]], is_event=False)
@@ -117,6 +123,8 @@ class CodexParser(Parser):
                 self._command_ran(item)
             elif item["type"] == "FileChange":
                 self._files_changed(item)
+            elif item["type"] != "CommandExecution" and "exit_code" in item:
+                raise ValueError("a command in an item of an unknown type")
 
     def _prompt(self, parts: list[str], *, is_event: bool) -> None:
         whole = "\n".join(part for part in parts if not part.startswith(_NOT_TYPED))

@@ -25,9 +25,14 @@ _NOT_TYPED = (
     "Here is a summary of changes in the user's editor",
     "<scratchpad>",
 )
+_NOTICES = ("info", "warning", "error")
 _ATTACHED_FILES = "--- Content from referenced files ---"
 _WORKSPACE = re.compile(r"(?:Workspace Directories:\*\*\n\s*- |working in the directory: )(.+)")
 _MOST_REMEMBERED = 2000
+_SUMMARY = "<state_snapshot>"
+_REPLY_TO_SUMMARY = "Got it. Thanks for the additional context!"
+_COPYING = "copying"
+_COPYING_SECONDS = 1.0
 
 
 class GeminiParser(Parser):
@@ -47,6 +52,8 @@ class GeminiParser(Parser):
         return record.keys() >= {"sessionId", "projectHash"} or record.get("type") == "gemini"
 
     def feed(self, record: Json) -> None:
+        if "$patch" in record:
+            self.holds.pop(_COPYING, None)
         if "type" in record:
             self._message(record)
         elif "$set" in record:
@@ -79,12 +86,15 @@ class GeminiParser(Parser):
     def _message(self, message: Json) -> None:
         self.set_time(message.get("timestamp"))
         kind, message_id, content = message["type"], string(message["id"]), message.get("content")
-        # Compaction writes a summary, a canned reply and the kept messages, all at one instant.
-        if kind == "gemini" and isinstance(content, list) and self._prompt and self._prompt[2] == self.now:
+        # Compaction writes a summary, a canned reply, the kept messages under new ids, and then a patch.
+        if kind == "gemini" and joined(content) == _REPLY_TO_SUMMARY:
             self._compacted_at, self._prompt = self.now, None
+            self.holds[_COPYING] = self.position
+        if _COPYING in self.holds:
+            if self.now - self._compacted_at < _COPYING_SECONDS:
+                return
+            del self.holds[_COPYING]
         self.flush()
-        if self.now == self._compacted_at:
-            return
         if kind == "user":
             self._user(message_id, joined(message.get("displayContent") or content))
         elif kind == "gemini":
@@ -96,10 +106,12 @@ class GeminiParser(Parser):
             self._calls(message)
         elif kind == "info" and content == "Request cancelled.":
             self.interrupt()
+        elif kind not in _NOTICES:
+            raise ValueError("a message of an unknown type")
 
     def _user(self, message_id: str, text: str) -> None:
         self._note_workspace(text)
-        if not text.startswith(_NOT_TYPED):
+        if not text.startswith(_NOT_TYPED) and _SUMMARY not in text:
             text = typed_words(text.partition(_ATTACHED_FILES)[0])
             if text and self._is_new(message_id):
                 self._prompt = (message_id, text, self.now)
