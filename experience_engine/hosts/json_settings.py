@@ -106,7 +106,7 @@ class JsonSettings:
                 raise left_alone(self.path, f"its `{name}` is not {wanted}")
             if key not in (range(len(outer)) if isinstance(outer, list) else outer):
                 break
-            outer = outer[key]
+            outer = self.get(*place[: depth + 1])
         if self._text is not None and not _is_blank(self._text):
             self._set_text(json_text.put(self._text, place, value))
             return

@@ -157,7 +157,7 @@ def compressed_records(path: Path) -> Records:
     with path.open("rb") as packed:
         unpacked = zstandard.ZstdDecompressor().stream_reader(packed, read_across_frames=True)
         try:
-            yield from records(io.BufferedReader(unpacked))  # type: ignore[type-var]
+            yield from records(io.BufferedReader(unpacked))
         except zstandard.ZstdError:
             yield 0, None
 
