@@ -119,7 +119,9 @@ class Engine:
 
     def check(self, call: Call, project: Project, now: float) -> list[Match]:
         """The lessons that a call would draw in a new session. Records nothing."""
-        return self.matcher.before(Shape(replace(call, cwd=call.cwd or project.root), project.root), project.id, now)
+        return self.matcher.before(
+            Shape(replace(call, cwd=call.cwd or project.root), project.root), project.id, now
+        )
 
     def meanings(self) -> dict[str, Vectors]:
         """For `evolve`. A model makes this slow, so it is called apart, by a thread that is not writing."""

@@ -5,8 +5,8 @@ from __future__ import annotations
 import errno
 import platform
 import traceback
-from importlib.metadata import version
 
+from experience_engine import __version__
 from experience_engine.core.errors import ExperienceError
 
 _UNWRITABLE = "Make it writable, or set EXPERIENCE_HOME to a folder that is."
@@ -33,5 +33,5 @@ def bug_report(error: BaseException) -> str:
     """Where an error came from, without the values that it was about."""
     frames = "".join(traceback.format_tb(error.__traceback__))
     cause = f"{bug_report(error.__cause__)}\n" if error.__cause__ else ""
-    versions = f"experience-engine {version('experience-engine')}, Python {platform.python_version()}"
+    versions = f"experience-engine {__version__}, Python {platform.python_version()}"
     return f"{cause}{frames}{type(error).__name__} ({versions}, {platform.system()})"

@@ -6,6 +6,7 @@ import hashlib
 import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -42,6 +43,11 @@ class Home:
         return self.folder / "backups"
 
     @property
+    def settings_backups(self) -> Path:
+        """Of the agents' own settings. Apart from the store's, which a purge or an encryption erases."""
+        return self.folder / "settings-backups"
+
+    @property
     def token_file(self) -> Path:
         return self.folder / "token"
 
@@ -58,6 +64,15 @@ class Home:
         return self.folder / "paused"
 
     @property
+    def hook_file(self) -> Path:
+        return self.folder / "experience-hook"
+
+    @property
+    def start_file(self) -> Path:
+        """The hook looks for it beside itself."""
+        return self.folder / "start"
+
+    @property
     def socket(self) -> Path:
         usual = self.folder / "run" / "daemon.sock"
         if len(os.fsencode(usual)) <= _LONGEST_SOCKET_PATH:
@@ -70,6 +85,20 @@ class Home:
     def stopped_file(self) -> Path:
         """While this exists, hooks do not bring the daemon back."""
         return self.socket.with_name("stopped")
+
+    def token(self) -> str:
+        """The REST API's bearer token, made on first use."""
+        if not self.token_file.exists():
+            self.prepare()
+            draft = self.folder / f".token.{os.getpid()}"
+            draft.touch(mode=0o600)
+            draft.write_text(os.urandom(32).hex())
+            with suppress(FileExistsError):  # unlike a rename, a link never replaces another process's token
+                os.link(draft, self.token_file)
+            draft.unlink()
+        if not (token := self.token_file.read_text("utf-8-sig").strip()):
+            raise ExperienceError(f"{self.token_file} is empty. Delete it, and a new token is made.")
+        return token
 
     def prepare(self) -> None:
         """Makes the private folders, and refuses one that somebody else made first."""

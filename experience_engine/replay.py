@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import heapq
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import count
@@ -82,6 +81,7 @@ class Replay:
         own = settings.model_copy(update={"guard": False, "database_url": "", "qdrant_url": ""})
         self.engine = Engine(scratch_store(), own, embedder, exists=lambda path: False)
         self.report = Report()
+        self.transcripts_begun = 0
         self._project = project
         self._sessions: set[str] = set()
         self._warned: set[tuple[str, str]] = set()
@@ -89,11 +89,10 @@ class Replay:
         """For a project and an error's signature, the first session that mended it."""
 
     def run(self, transcripts: Iterable[Transcript]) -> Iterator[Given]:
-        now = evolved = 0.0
+        now = 0.0
         for moment in self._in_order(transcripts):
             now = moment.at
-            evolved = evolved or now
-            if now > evolved and self.engine.evolver.is_due(now):
+            if self.engine.evolver.is_due(now):
                 self.engine.tick(now)
                 self.engine.evolve(now, self.engine.meanings())
             yield from self._ended(moment) if moment.ends else self._began(moment)
@@ -108,7 +107,8 @@ class Replay:
         for began, read in sorted(transcripts, key=lambda it: it[0]):
             while heap and heap[0].at < began:
                 yield heapq.heappop(heap)
-            clocks: Counter[Session] = Counter()
+            self.transcripts_begun += 1
+            clocks: dict[Session, float] = {}
             for batch in read():
                 session, project = batch.session, self.engine.project_of(batch.session)
                 if project is None:
@@ -117,7 +117,7 @@ class Replay:
                 for event in map(redact_event, self.engine.seen.admit(session, batch.events)):
                     took = event.seconds if isinstance(event, Call) else 0.0
                     # Results are learned in the order in which the transcript has them.
-                    end = clocks[session] = max(clocks[session], event.at + took)  # type: ignore[assignment]
+                    end = clocks[session] = max(clocks.get(session, 0.0), event.at + took)
                     heapq.heappush(heap, _Moment(event.at, next(order), False, session, project, event))
                     heapq.heappush(heap, _Moment(end, next(order), True, session, project, event))
         while heap:
@@ -135,7 +135,11 @@ class Replay:
             return
         unrun = replace(event, outcome=Outcome.UNKNOWN, output="", exit_code=None, seconds=0.0)
         given = self._ask(moment, Ask(Moment.BEFORE_CALL, moment.session, unrun))
-        claims = {it.claim for one in given if one.from_earlier_session and (it := self.engine.lessons.get(one.lesson_id))}
+        claims = {
+            it.claim
+            for one in given
+            if one.from_earlier_session and (it := self.engine.lessons.get(one.lesson_id))
+        }
         if Claim.FAILURE in claims:
             shape = Shape(event, moment.project.root)
             report.caught += bool(shape.failure)
@@ -174,7 +178,9 @@ class Replay:
         failed = isinstance(event, Call) and bool(Shape(event, moment.project.root).failure)
         about = event.text if isinstance(event, Message) else entry.call
         detector = lesson.detector if lesson else ""
-        return Given(entry.kind, event.id, entry.subject, detector, earlier, entry.text, entry.at, about, failed)
+        return Given(
+            entry.kind, event.id, entry.subject, detector, earlier, entry.text, entry.at, about, failed
+        )
 
 
 def from_files(paths: Iterable[Path]) -> list[Transcript]:

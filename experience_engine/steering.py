@@ -34,7 +34,9 @@ def edit(engine: Engine, id: str, advice: str | None, trigger: Trigger | None, n
     lesson = find(engine, id)
     if advice is not None:
         words = notes.note(advice, lesson.project, now).advice
-        lesson = replace(lesson, advice=words, portable_advice=lesson.portable_advice if lesson.project else words)
+        lesson = replace(
+            lesson, advice=words, portable_advice=lesson.portable_advice if lesson.project else words
+        )
     if trigger is not None:
         lesson = replace(lesson, trigger=_checked(trigger), question=question(trigger), subject="")
         lesson = lesson.with_status(Status.ACTIVE, now) if lesson.is_live else lesson
@@ -93,7 +95,9 @@ def purge(engine: Engine, id: str) -> int:
     for other in engine.lessons:
         if any(edge.target in ids for edge in other.edges):
             edges = tuple(edge for edge in other.edges if edge.target not in ids)
-            engine.lessons.put(replace(other, edges=edges, examples=tuple(it for it in other.examples if it not in examples)))
+            engine.lessons.put(
+                replace(other, edges=edges, examples=tuple(it for it in other.examples if it not in examples))
+            )
     for mistake in engine.mistakes:
         if mistake.lesson in ids:
             engine.mistakes.remove(mistake.id)

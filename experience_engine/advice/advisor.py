@@ -72,9 +72,13 @@ class Advisor:
             return []
         refused = [it for it in self._ledger.of_session(ask.session.key) if it.kind is Kind.REFUSAL]
         # With no session id, a second try could not be told from a first.
-        may_refuse = ask.may_refuse and ask.session.id and all(it.fingerprint != shape.fingerprint for it in refused)
+        may_refuse = (
+            ask.may_refuse and ask.session.id and all(it.fingerprint != shape.fingerprint for it in refused)
+        )
         spent = {it.subject for it in refused}
-        stopping = [it for it in matches if may_refuse and it.force is Force.REFUSE and it.lesson.id not in spent]
+        stopping = [
+            it for it in matches if may_refuse and it.force is Force.REFUSE and it.lesson.id not in spent
+        ]
         said = [_Saying(Kind.REFUSAL, it.lesson.id, wording.refusal(it, project)) for it in stopping]
         if stopping or not ask.defers_advice:
             said += self._warnings(ask, [it for it in matches if it not in stopping], project)

@@ -21,8 +21,12 @@ def briefing(lessons: LessonShelf, project: str, now: float) -> tuple[str, list[
     own = [it for it in lessons.under([BRIEFED], project) if it.project in ("", project)]
     scored = sorted((not (it.pinned or it.stated), -score(it, now), it.id, it) for it in own)
     ranked = [it for _, negated, _, it in scored if -negated >= SPEAKS_FROM]
-    principles, first = _section("Principles", [it for it in ranked if it.tier is Tier.PRINCIPLE], PRINCIPLE_TOKENS)
-    reflexes, second = _section("Reflexes", [it for it in ranked if it.tier is not Tier.PRINCIPLE], REFLEX_TOKENS)
+    principles, first = _section(
+        "Principles", [it for it in ranked if it.tier is Tier.PRINCIPLE], PRINCIPLE_TOKENS
+    )
+    reflexes, second = _section(
+        "Reflexes", [it for it in ranked if it.tier is not Tier.PRINCIPLE], REFLEX_TOKENS
+    )
     return "\n".join(filter(None, (principles, reflexes))), first + second
 
 

@@ -18,7 +18,9 @@ class Link:
 
 
 def links(lesson: Lesson, lessons: LessonShelf) -> list[Link]:
-    found = [Link(it.relation, True, other, it.at) for it in lesson.edges if (other := lessons.get(it.target))]
+    found = [
+        Link(it.relation, True, other, it.at) for it in lesson.edges if (other := lessons.get(it.target))
+    ]
     for other in lessons.pointing_at(lesson.id):
         found += [Link(it.relation, False, other, it.at) for it in other.edges if it.target == lesson.id]
     return [link for link in found if link.other.status is not Status.FORGOTTEN]
@@ -28,5 +30,7 @@ def timeline(matches: Iterable[Lesson], lessons: LessonShelf) -> list[Lesson]:
     """The lessons on a topic with what replaced them and what they replaced, latest first."""
     found = {lesson.id: lesson for lesson in matches}
     for lesson in list(found.values()):
-        found |= {it.other.id: it.other for it in links(lesson, lessons) if it.relation is Relation.SUPERSEDES}
+        found |= {
+            it.other.id: it.other for it in links(lesson, lessons) if it.relation is Relation.SUPERSEDES
+        }
     return sorted(found.values(), key=lambda it: -max([it.created_at, *it.times(Verdict.CONFIRMED)]))

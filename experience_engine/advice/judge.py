@@ -57,7 +57,9 @@ class Judge:
     def rule(self, lesson: Lesson, verdict: Verdict) -> None:
         """A person's own verdict replaces ours, on the latest time that the lesson was given."""
         given = [it for it in self._ledger.about(lesson.id) if it.kind in _JUDGED]
-        if given and not (verdict is Verdict.CONFIRMED and given[-1].verdict in (Verdict.SAVE, Verdict.ASSIST)):
+        if given and not (
+            verdict is Verdict.CONFIRMED and given[-1].verdict in (Verdict.SAVE, Verdict.ASSIST)
+        ):
             self._put(replace(given[-1], verdict=verdict))
 
     def _follow(self, entry: Entry, lesson: Lesson, shape: Shape) -> None:

@@ -41,7 +41,9 @@ class Matcher:
 
     def before(self, shape: Shape, project: str, now: float) -> list[Match]:
         """Every lesson that fires: those that speak, best first, and then the silent ones."""
-        fired = [it for it in self.lessons.under(shape.keys, project) if it.trigger and it.trigger.fires_on(shape)]
+        fired = [
+            it for it in self.lessons.under(shape.keys, project) if it.trigger and it.trigger.fires_on(shape)
+        ]
         fired += notes.at_call(self.lessons.under([UNTRIGGERED], project), shape)
         if not fired:
             return []
@@ -122,7 +124,9 @@ def _chosen(matches: list[Match], shape: Shape) -> list[Match]:
         elif better := next((it for it in speaking if _overlap(it.lesson, match.lesson)), None):
             silent.append(replace(match, force=Force.SILENT, why=f"{better.lesson.short_id} speaks for it"))
         elif len(speaking) == MOST_LESSONS:
-            silent.append(replace(match, force=Force.SILENT, why=f"only {MOST_LESSONS} lessons speak at once"))
+            silent.append(
+                replace(match, force=Force.SILENT, why=f"only {MOST_LESSONS} lessons speak at once")
+            )
         else:
             speaking.append(match)
     return speaking + silent

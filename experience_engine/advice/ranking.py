@@ -42,7 +42,9 @@ def languages_of(lesson: Lesson) -> set[str]:
 
 def _terms(lesson: Lesson, now: float, languages: Collection[str]) -> Iterator[Term]:
     confirmed, refuted = lesson.times(Verdict.CONFIRMED), lesson.times(Verdict.REFUTED)
-    yield Term("confidence", round(lesson.confidence, 3), f"{len(confirmed)} confirmed, {len(refuted)} refuted")
+    yield Term(
+        "confidence", round(lesson.confidence, 3), f"{len(confirmed)} confirmed, {len(refuted)} refuted"
+    )
     if confirmed:
         yield Term("confirmations", round(0.03 * log2(1 + len(confirmed)), 3), "came true in other sessions")
     if confirmed and now - max(confirmed) <= RECENT_DAYS * DAY:
@@ -51,7 +53,9 @@ def _terms(lesson: Lesson, now: float, languages: Collection[str]) -> Iterator[T
     if now - max([lesson.created_at, *confirmed, *lesson.times(Verdict.SAVE)]) > STALE_DAYS * DAY:
         yield Term("stale", -0.08, f"not confirmed for over {STALE_DAYS} days")
     if ignores := sum(at > max(confirmed, default=0.0) for at in lesson.times(Verdict.IGNORED)):
-        yield Term("ignores", -min(round(0.08 * ignores, 2), 0.32), f"ignored {ignores}× since it was confirmed")
+        yield Term(
+            "ignores", -min(round(0.08 * ignores, 2), 0.32), f"ignored {ignores}× since it was confirmed"
+        )
     if languages and (own := languages_of(lesson)):
         same = not own.isdisjoint(languages)
         yield Term("domain", 0.05 if same else -0.1, f"learned on {', '.join(sorted(own))} files")

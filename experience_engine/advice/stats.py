@@ -57,7 +57,9 @@ def start_of(period: str, now: float) -> float:
     raise ExperienceError(f"{period!r} is not a period. Write it like 12h, 7d, 4w or all.")
 
 
-def stats(entries: Iterable[Entry], tallies: Iterable[Tally], lessons: Iterable[Lesson], since: float) -> Stats:
+def stats(
+    entries: Iterable[Entry], tallies: Iterable[Tally], lessons: Iterable[Lesson], since: float
+) -> Stats:
     said = [entry for entry in entries if entry.at >= since]
     days = [tally for tally in tallies if tally.day >= since // DAY]
     kinds, verdicts = Counter(it.kind for it in said), Counter(it.verdict for it in said)

@@ -8,6 +8,7 @@ from importlib import import_module
 import click
 from click.shell_completion import CompletionItem
 
+from experience_engine import __version__
 from experience_engine.cli.terminal import clean
 from experience_engine.core.errors import ExperienceError
 
@@ -25,8 +26,8 @@ SECTIONS = {
         ("search", "search", "Search lessons, notes, cases and skills."),
         ("check", "check", "See what an agent would be told about a call, and why."),
         ("stats", "stats", "See what the advice has saved, and what it has cost."),
-        ("timeline", "timeline", "See how what is known about a topic has changed."),
-        ("graph", "graph", "Show the lessons that are linked to one."),
+        ("timeline", "show", "See how what is known about a topic has changed."),
+        ("graph", "show", "Show the lessons that are linked to one."),
         ("dashboard", "dashboard", "Open the dashboard in a browser."),
     ],
     "Steer": [
@@ -90,7 +91,7 @@ class _LazyGroup(click.Group):
 
 
 @click.group("experience", cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(package_name="experience-engine")
+@click.version_option(__version__)
 def experience() -> None:
     """Stops coding agents from repeating their mistakes. Begin with `experience setup`."""
 

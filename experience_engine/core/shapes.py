@@ -103,7 +103,13 @@ class Shape:
     def fingerprint(self) -> str:
         """The same for the same call sent again, in a hook or in a transcript."""
         call = self.call
-        asked = repr((call.command.split(), self.changes, () if call.command else (call.tool, self.reads, call.arguments)))
+        asked = repr(
+            (
+                call.command.split(),
+                self.changes,
+                () if call.command else (call.tool, self.reads, call.arguments),
+            )
+        )
         return hashlib.blake2b(asked.encode(errors="replace"), digest_size=8).hexdigest()
 
     @property

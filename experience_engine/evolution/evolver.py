@@ -26,7 +26,9 @@ if TYPE_CHECKING:
 
 PERIOD = 7 * DAY
 
-STEPS: Strategy[Plan] = reduce(rshift, map(Step, (release, absorb, abstract, promote, demote, archive, expire)))
+STEPS: Strategy[Plan] = reduce(
+    rshift, map(Step, (release, absorb, abstract, promote, demote, archive, expire))
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +63,9 @@ class Evolver:
             from experience_engine.evolution.custom import Custom
 
             steps = reduce(rshift, map(Custom, strategies), steps)
-        return blocking(steps.evolve(Plan(now, lessons, list(self.mistakes), self.history, briefed, meanings)))
+        return blocking(
+            steps.evolve(Plan(now, lessons, list(self.mistakes), self.history, briefed, meanings))
+        )
 
     def apply(self, plan: Plan) -> None:
         for lesson in plan.lessons.values():
@@ -77,7 +81,9 @@ class Evolver:
         if move.undone:
             raise ExperienceError("That change has already been undone.")
         if move.action is Action.EXPIRE:
-            raise ExperienceError("Expired mistakes are gone. The lessons that they taught keep the evidence.")
+            raise ExperienceError(
+                "Expired mistakes are gone. The lessons that they taught keep the evidence."
+            )
         for prior in move.before:
             if (lesson := self.lessons.get(prior.id)) and lesson.status is not Status.FORGOTTEN:
                 lesson = replace(lesson, tier=prior.tier, trigger=prior.trigger, advice=prior.advice)

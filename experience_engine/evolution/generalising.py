@@ -53,7 +53,9 @@ def _of_code(sources: Sequence[Lesson], triggers: Sequence[CodeTrigger]) -> Iter
         if absent:
             return f"Always pair {what} with {ticked(absent[0])}: {tally} without it."
         if instead:
-            return f"Use {ticked(instead)} rather than {what} unless you know that it is safe: {tally} with it."
+            return (
+                f"Use {ticked(instead)} rather than {what} unless you know that it is safe: {tally} with it."
+            )
         return f"Avoid {what} unless you know that it is safe: {tally} with it."
 
     if same := _shared(map(anchors, sources)):
@@ -133,11 +135,17 @@ def _of_commands(sources: Sequence[Lesson], triggers: Sequence[CommandTrigger]) 
 def _of_paths(triggers: Sequence[PathTrigger]) -> Iterator[Generalisation]:
     folder = _shared(posixpath.dirname(it.path) for it in triggers)
     ending = _shared(posixpath.basename(it.path).partition(".")[2] for it in triggers)
-    for place in (folder, ending and "." in ending and f"*.{ending}", folder and ending and f"{folder}/*.{ending}"):
+    for place in (
+        folder,
+        ending and "." in ending and f"*.{ending}",
+        folder and ending and f"{folder}/*.{ending}",
+    ):
         if place and triggers[0].access == "edit":
             yield Generalisation(PathTrigger(place), f"Do not edit anything in {ticked(place)} by hand.")
         elif place and triggers[0].access == "read whole":
-            sentence = f"Search what is in {ticked(place)}, or read a range of it, rather than reading it whole."
+            sentence = (
+                f"Search what is in {ticked(place)}, or read a range of it, rather than reading it whole."
+            )
             yield Generalisation(PathTrigger(place, "read whole"), sentence)
 
 

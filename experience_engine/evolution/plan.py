@@ -77,4 +77,6 @@ class Plan:
         before = tuple(Prior(it.id, it.tier, it.status, it.trigger, it.advice) for it in known)
         self.lessons.update((it.id, it) for it in (lesson, *others))
         id = make_id(action, lesson.id, repr(self.now))
-        self.moves.append(Move(id, lesson.project, self.now, action, lesson.id, lesson.advice, reason, before))
+        self.moves.append(
+            Move(id, lesson.project, self.now, action, lesson.id, lesson.advice, reason, before)
+        )

@@ -10,7 +10,7 @@ from experience_engine.core.shapes import Shape, imagine
 from experience_engine.core.words import terms
 from experience_engine.learning.evidence import confirmed
 from experience_engine.learning.notes import reverses
-from experience_engine.memory.dedup import MergeResult, MemUpdateChecker, UpdateDecision
+from experience_engine.memory.dedup import MemUpdateChecker, MergeResult, UpdateDecision
 
 _MOST_RELATED = 3
 _MOST_COMPARED = 200
@@ -46,7 +46,10 @@ def neighbours(new: Lesson, lessons: LessonShelf) -> list[Lesson]:
 def merged(old: Lesson, new: Lesson) -> Lesson:
     """The known lesson, with the new sighting, and with its fix if it had none."""
     for example in new.examples:
-        if old.examples and (old.examples[-1].session, old.examples[-1].bad) == (example.session, example.bad):
+        if old.examples and (old.examples[-1].session, old.examples[-1].bad) == (
+            example.session,
+            example.bad,
+        ):
             old = replace(old, examples=(*old.examples[:-1], example if example.good else old.examples[-1]))
         else:
             old = confirmed(old, example.session, example.at).with_example(example)
@@ -60,7 +63,9 @@ def reversed_by(new: Lesson, bad: Shape | None, good: Shape | None, lessons: Les
     """Lessons whose advice the new mistake followed, and the new fix abandons."""
     if bad is None or new.trigger is None:
         stated = lessons.under([UNTRIGGERED], new.project)[-_MOST_COMPARED:]
-        return [old for old in stated if old.is_live and old.id != new.id and reverses(new.advice, old.advice)]
+        return [
+            old for old in stated if old.is_live and old.id != new.id and reverses(new.advice, old.advice)
+        ]
     return [
         old
         for old in lessons.advising(bad.keys, new.project)
@@ -82,7 +87,13 @@ def linked(new: Lesson, good: Shape | None, lessons: LessonShelf) -> Lesson:
     for old in [it for it in neighbours(new, lessons) if it.is_live][-_MOST_RELATED:]:
         new = new.with_edge(Relation.RELATES_TO, old.id, new.created_at)
     for old in lessons.under(good.keys, new.project) if good else ():
-        if good and old.status is Status.ACTIVE and old.id != new.id and old.trigger and old.trigger.fires_on(good):
+        if (
+            good
+            and old.status is Status.ACTIVE
+            and old.id != new.id
+            and old.trigger
+            and old.trigger.fires_on(good)
+        ):
             new = new.with_edge(Relation.CONTRADICTS, old.id, new.created_at)
     return new
 

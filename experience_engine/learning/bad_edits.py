@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from experience_engine.core import code
 from experience_engine.core.events import Message, Outcome
 from experience_engine.core.failures import Cause
 from experience_engine.core.guards import evades_guard
@@ -61,11 +60,15 @@ def revert(trail: Trail) -> Finding | None:
         if not failed and not said:
             return None
         remark = remark_in(since[since.index(failed) :]) if failed else ""
-        return Finding(Detector.REVERT, bad, last, rewrite=rewrite, failed=failed, said="".join(said), remark=remark)
+        return Finding(
+            Detector.REVERT, bad, last, rewrite=rewrite, failed=failed, said="".join(said), remark=remark
+        )
     return None
 
 
-def rewritten_by(fix: Shape, trail: Trail, before: int, stop: int = 0) -> Iterator[tuple[int, Shape, Rewrite]]:
+def rewritten_by(
+    fix: Shape, trail: Trail, before: int, stop: int = 0
+) -> Iterator[tuple[int, Shape, Rewrite]]:
     """Earlier edits whose lines `fix` changes, latest first."""
     for at, bad in calls_back(trail, before, max(stop, before - REACH)):
         if bad.call.outcome is not Outcome.FAILED and not set(bad.edits).isdisjoint(fix.edits):
@@ -77,7 +80,12 @@ def rewritten_by(fix: Shape, trail: Trail, before: int, stop: int = 0) -> Iterat
 def _discarded(shape: Shape, trail: Trail) -> Iterator[tuple[int, Shape, Rewrite]]:
     """The edit that a git command throws away, if there is only one that it can be."""
     for command in shape.acts:
-        if command.program != "git" or command.subcommand not in (("checkout",), ("restore",), ("revert",), ("reset",)):
+        if command.program != "git" or command.subcommand not in (
+            ("checkout",),
+            ("restore",),
+            ("revert",),
+            ("reset",),
+        ):
             continue
         whole = command.subcommand == ("revert",) or "--hard" in command.args
         if "--staged" in command.args or not (whole or command.subcommand != ("reset",)):

@@ -58,7 +58,9 @@ def code_triggers(rewrite: Rewrite, reason: str) -> Iterator[CodeTrigger]:
 def following(rewrite: Rewrite, reason: str) -> CodeTrigger | None:
     """Recognises an edit that is written the good way."""
     best = _best(_fresh(rewrite.inserted, rewrite.removed or rewrite.bad), reason)
-    return CodeTrigger((best.text,), files=code.kindred(rewrite.path)) if best and not rewrite.undone else None
+    return (
+        CodeTrigger((best.text,), files=code.kindred(rewrite.path)) if best and not rewrite.undone else None
+    )
 
 
 def subject_of(rewrite: Rewrite, trigger: CodeTrigger) -> str:
@@ -97,7 +99,9 @@ def _replaced(name: Name, rewrite: Rewrite, reason: str, base: CodeTrigger) -> C
         phrase = re.findall(r"\w+\W+\w+$", name.text + members[0])[0]
     elif name.after[:1] == ".":
         phrase += "."
-    elif (qualifier := _QUALIFIER.search(name.before)) and qualifier[0].rstrip(".:->") not in "".join(rewrite.inserted):
+    elif (qualifier := _QUALIFIER.search(name.before)) and qualifier[0].rstrip(".:->") not in "".join(
+        rewrite.inserted
+    ):
         phrase = qualifier[0] + name.text
     elif (argument := re.match(r"\((\w+)", name.after)) and _mentions(reason, argument[1]):
         phrase += argument[0] if argument[1][0].isupper() else ""
@@ -139,7 +143,9 @@ def _reshaped(rewrite: Rewrite, reason: str, base: CodeTrigger) -> Iterator[Code
         yield replace(base, all_of=(wrapped[0],), absent=(needed.text,))
 
 
-def _other_signs(line: str, tokens: list[re.Match[str]], start: int, end: int, base: CodeTrigger) -> Iterator[CodeTrigger]:
+def _other_signs(
+    line: str, tokens: list[re.Match[str]], start: int, end: int, base: CodeTrigger
+) -> Iterator[CodeTrigger]:
     if any(token[0][0].isalnum() for token in tokens[start:end]):
         return  # only a number or a repeated name
     if end < len(tokens) and code.NAME.fullmatch(tokens[end][0]):
@@ -176,7 +182,9 @@ def _names(lines: tuple[str, ...] | list[str]) -> Iterator[Name]:
         strings = [found.span() for found in _STRING.finditer(line)]
         for found in code.NAME.finditer(line):
             start, end = found.span()
-            yield Name(found[0], line[:start], line[end:], any(left < start < right for left, right in strings))
+            yield Name(
+                found[0], line[:start], line[end:], any(left < start < right for left, right in strings)
+            )
 
 
 def _fresh(lines: tuple[str, ...] | list[str], others: tuple[str, ...] | list[str]) -> list[Name]:

@@ -48,7 +48,9 @@ def ignored_path(output: str) -> str:
     return output.partition("ignored by")[2].partition("\n")[2].partition("\n")[0].strip()
 
 
-def from_change(bad: Command, good: Command, reason: str, folders: tuple[str, str]) -> Iterator[CommandTrigger]:
+def from_change(
+    bad: Command, good: Command, reason: str, folders: tuple[str, str]
+) -> Iterator[CommandTrigger]:
     """`reason` is what the error or the person said, and `folders` are where the two ran."""
     base = CommandTrigger(bad.program, bad.subcommand)
     added, dropped = marks(good) - marks(bad), marks(bad) - marks(good)
@@ -99,7 +101,10 @@ def _operands(command: Command) -> list[str]:
     return [
         arg
         for previous, arg in zip(args, args[1:], strict=False)
-        if arg and arg[0] != "-" and arg not in command.subcommand and (not is_flag(previous) or "=" in previous)
+        if arg
+        and arg[0] != "-"
+        and arg not in command.subcommand
+        and (not is_flag(previous) or "=" in previous)
     ]
 
 

@@ -26,7 +26,9 @@ _RULE = re.compile(
     r"|(?:do not|don'?t) ever\b|from (?:now|here) on\b|going forward\b|in (?:the )?future\W+(?:please|do|use))"
     r"|.*\b(?:from (?:now|here) on|going forward)\W*$"
 )
-_ONE_OFF = re.compile(r"(?i)\b(?:for now|this time|this once|just this|today|yet|this (?:pr|task|branch|one))\b")
+_ONE_OFF = re.compile(
+    r"(?i)\b(?:for now|this time|this once|just this|today|yet|this (?:pr|task|branch|one))\b"
+)
 
 
 def user_correction(trail: Trail) -> Finding | None:

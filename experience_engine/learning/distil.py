@@ -68,7 +68,9 @@ def _about_a_command(finding: Finding, bad: Shape, culprit: Command, failure: Fa
     if not triggers:
         return None
     # What a project's own programs and scripts accept is that project's business, and changes daily.
-    own = "/" in "".join(culprit.typed[:1]) or culprit.subcommand[:1] == ("run",) and culprit.program in ("go", "cargo")
+    own = "/" in "".join(culprit.typed[:1]) or (
+        culprit.subcommand[:1] == ("run",) and culprit.program in ("go", "cargo")
+    )
     scripted = culprit.program in programs.SCRIPT_RUNNERS | programs.INTERPRETERS
     unknown_flag = failure.cause is Cause.USAGE and any(it[0] == "-" for it in triggers[0].having)
     return Draft(
@@ -78,7 +80,7 @@ def _about_a_command(finding: Finding, bad: Shape, culprit: Command, failure: Fa
         fix=remedy and command_triggers.following(culprit, remedy),
         error=ErrorTrigger(failure.signature, "" if failure.cause is Cause.SHELL else culprit.program),
         everywhere=failure.cause is Cause.SHELL or (unknown_flag and not own and not scripted),
-        unproven=not remedy and (own or bad.is_probe and failure.cause is not Cause.NOT_INSTALLED),
+        unproven=not remedy and (own or (bad.is_probe and failure.cause is not Cause.NOT_INSTALLED)),
     )
 
 
@@ -108,7 +110,8 @@ def _about_a_path(finding: Finding, bad: Shape, failure: Failure) -> Draft | Non
     meant = meant or (posixpath.join(posixpath.dirname(path), hint[1]) if hint and "/" not in hint[1] else "")
     return Draft(
         (PathTrigger(path, "read", missing=True),),
-        f"{ticked(path)} does not exist. " + (f"Use {ticked(meant)}." if meant else "Look the path up first."),
+        f"{ticked(path)} does not exist. "
+        + (f"Use {ticked(meant)}." if meant else "Look the path up first."),
         fix=PathTrigger(meant, "any") if meant else None,
         error=error if failure.named else None,
         unproven=bad.is_probe,

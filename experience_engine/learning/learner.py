@@ -138,12 +138,19 @@ class Learner:
     def _reconsidered(self, lesson: Lesson, before: Lesson, at: float) -> Lesson:
         """A quiet lesson speaks once it has come true again, with nothing against it since the last time."""
         confirmations = lesson.times(Verdict.CONFIRMED)
-        if lesson.status not in (Status.SILENT, Status.ARCHIVED) or confirmations == before.times(Verdict.CONFIRMED):
+        if lesson.status not in (Status.SILENT, Status.ARCHIVED) or confirmations == before.times(
+            Verdict.CONFIRMED
+        ):
             return lesson
-        if any(lesson.id in it.targets(Relation.GENERALIZES) and it.status is not Status.ARCHIVED for it in self._lessons.pointing_at(lesson.id)):
+        if any(
+            lesson.id in it.targets(Relation.GENERALIZES) and it.status is not Status.ARCHIVED
+            for it in self._lessons.pointing_at(lesson.id)
+        ):
             return lesson
         since = max([lesson.created_at, *confirmations[:-1]])
-        if lesson.confidence < 0.5 or (lesson.trigger and not self._passes(lesson.trigger, lesson.project, since)):
+        if lesson.confidence < 0.5 or (
+            lesson.trigger and not self._passes(lesson.trigger, lesson.project, since)
+        ):
             return lesson
         return lesson.with_status(Status.ACTIVE, at)
 
@@ -200,7 +207,12 @@ class Learner:
         if not trigger.without or not trigger.without[0].startswith("--"):
             return None
         uses = self._history.backtest(CommandTrigger(trigger.program, having=trigger.without), project)
-        others = {command.name for it in uses.went_well for command in it.shape().commands if command.program == trigger.program}
+        others = {
+            command.name
+            for it in uses.went_well
+            for command in it.shape().commands
+            if command.program == trigger.program
+        }
         return replace(trigger, subcommand=()) if len(others) > 1 else None
 
     def _passes(self, trigger: Trigger, project: str, since: float) -> bool:

@@ -72,7 +72,9 @@ def bad_edit(finding: Finding, trigger: CodeTrigger) -> str:
     else:
         good = max(telling or rewrite.inserted, key=lambda it: SequenceMatcher(None, bad, it).ratio()).strip()
     if trigger.absent:
-        return f"{ticked(phrase)} needs {ticked(trigger.absent[0])}, as in {ticked(good, 110)}. {why(finding)}"
+        return (
+            f"{ticked(phrase)} needs {ticked(trigger.absent[0])}, as in {ticked(good, 110)}. {why(finding)}"
+        )
     place = " at the top level" if trigger.unindented else ""
     return f"Avoid {ticked(phrase)}{place}; write it like {ticked(good, 120)}. {why(finding)}"
 
@@ -106,7 +108,9 @@ def _fault(finding: Finding, trigger: CommandTrigger, has_example: bool) -> str:
         case Cause.USAGE if having:
             return f"{name} does not accept {having}.{instead or ('' if has_example else ' Leave it out.')}"
         case Cause.USAGE if not trigger.without:
-            return f"There is no {name} here.{instead or ('' if has_example else ' List what there is first.')}"
+            return (
+                f"There is no {name} here.{instead or ('' if has_example else ' List what there is first.')}"
+            )
     if trigger.without:
         return f"{name} needs {describe_mark(trigger.without[0])} here."
     return f"{name}{f' with {having}' if having else ''} fails here.{instead}"

@@ -24,4 +24,6 @@ def of_mistakes(mistakes: Iterable[Mistake]) -> Iterator[Hit]:
     """One that taught a lesson is found as that lesson."""
     for it in mistakes:
         if not it.lesson:
-            yield Hit(it.id, "mistake", MemoryCategory.EPISODIC, it.project, it.example.bad, it.example.reason)
+            yield Hit(
+                it.id, "mistake", MemoryCategory.EPISODIC, it.project, it.example.bad, it.example.reason
+            )

@@ -129,7 +129,9 @@ class _Source:
 
         cosines = dict(self.finder.ask(nearest, PATIENCE) or ())
         scores = (relevance(query, hit.content, cosines.get(hit.id, 0.0)) for hit in hits)
-        return [replace(it, score=score) for it, score in zip(hits, scores, strict=True) if score >= RELEVANT_FROM]
+        return [
+            replace(it, score=score) for it, score in zip(hits, scores, strict=True) if score >= RELEVANT_FROM
+        ]
 
 
 def relevance(query: str, text: str, cosine: float) -> float:

@@ -52,8 +52,7 @@ def reply(data: object, status: int = 200, headers: Mapping[str, str] | None = N
     return Response(pydantic_core.to_json(data, inf_nan_mode="null"), status, headers, "application/json")
 
 
-async def json_body(request: Request, limit: int = MAX_BODY) -> dict[str, Any]:
-    """The body as a JSON object, whatever its Content-Type. No body is an empty object."""
+async def raw_body(request: Request, limit: int) -> bytes:
     too_large = HTTPException(413, f"The body is over the limit of {limit:,} bytes. Send less at a time.")
     if int(request.headers.get("content-length", 0)) > limit:
         raise too_large
@@ -62,7 +61,12 @@ async def json_body(request: Request, limit: int = MAX_BODY) -> dict[str, Any]:
         received += chunk
         if len(received) > limit:
             raise too_large
-    text = received.removeprefix(b"\xef\xbb\xbf").strip() or b"{}"
+    return bytes(received)
+
+
+async def json_body(request: Request, limit: int = MAX_BODY) -> dict[str, Any]:
+    """The body as a JSON object, whatever its Content-Type. No body is an empty object."""
+    text = (await raw_body(request, limit)).removeprefix(b"\xef\xbb\xbf").strip() or b"{}"
     try:
         # Unlike `json.loads`, this stops at 200 levels and refuses text that could not be stored.
         data = pydantic_core.from_json(text, allow_inf_nan=False)

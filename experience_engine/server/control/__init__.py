@@ -1,5 +1,5 @@
-"""The routes behind the command line."""
+"""The routes behind the command line. They are private, and change with it."""
 
-from starlette.routing import BaseRoute
+from experience_engine.server.control import learning, looking, steering
 
-routes: list[BaseRoute] = []
+routes = [*looking.routes, *steering.routes, *learning.routes]

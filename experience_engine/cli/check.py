@@ -1,0 +1,57 @@
+"""`experience check`."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from pathlib import Path
+
+import click
+
+from experience_engine.cli.lessons import short, term_fields
+from experience_engine.cli.terminal import fields, json_option, print_json, say
+from experience_engine.connection import Connection
+
+_LONGEST_FILE = 200_000
+
+
+@click.command(context_settings={"ignore_unknown_options": True})
+@click.argument("command", nargs=-1, type=click.UNPROCESSED)
+@click.option("--file", type=click.Path(dir_okay=False, path_type=Path), help="Check writing this file.")
+@click.option("--text", help="With --file: what the edit adds.  [default: the file's content]")
+@click.option("--read", is_flag=True, help="With --file: check reading it instead.")
+@json_option
+def check(command: tuple[str, ...], file: Path | None, text: str | None, read: bool, as_json: bool) -> None:
+    """See what an agent would be told about a call in this folder, and why. Records nothing."""
+    if bool(command) == bool(file):
+        raise click.UsageError("Give either a command, in quotes, or --file.")
+    if file and text is None and not read:
+        text = file.read_text("utf-8-sig", "replace")[:_LONGEST_FILE] if file.is_file() else ""
+    found = Connection().call(
+        "check",
+        folder=os.getcwd(),
+        command=command[0] if len(command) == 1 else shlex.join(command),
+        path=str(file.absolute()) if file else "",
+        text=None if read else text,
+    )
+    if as_json:
+        return print_json(found)
+    if not any(match["text"] for match in found["matches"]):
+        say("The agent would be told nothing.")
+    for match in found["matches"]:
+        lesson = match["lesson"]
+        say(
+            match["text"] or f"\nSilent: {lesson['advice']} (id {short(lesson['id'])})",
+            "bold" if match["text"] else "dim",
+        )
+        fields(
+            [
+                ("When", lesson["when"]),
+                ("Force", f"{match['force']}: {match['why']}"),
+                ("Score", f"{match['score']:.2f}"),
+            ]
+        )
+        term_fields(match["terms"])
+    if found["paused"]:
+        say("Advice is paused, so nothing is said until `experience resume`.", "yellow")
+    return None

@@ -1,0 +1,32 @@
+"""`experience doctor`."""
+
+from __future__ import annotations
+
+import sys
+from dataclasses import asdict
+
+import click
+
+from experience_engine.cli.terminal import json_option, print_json, say, table
+from experience_engine.home import find_home
+from experience_engine.install.checks import checks
+
+
+@click.command()
+@json_option
+def doctor(as_json: bool) -> None:
+    """Prove that each link works, or say how to mend it. Exits with 1 if one is broken."""
+    found = list(checks(find_home()))
+    broken = any(check.result == "fail" for check in found)
+    if as_json:
+        print_json(list(map(asdict, found)))
+    else:
+        table(
+            ("Result", "Link", "Detail"),
+            ((it.result.replace("fail", "FAIL"), it.name, it.detail) for it in found),
+        )
+        say(
+            "Something is broken." if broken else "Advice is reaching your agents.",
+            "red" if broken else "green",
+        )
+    sys.exit(broken)

@@ -1,0 +1,75 @@
+"""`experience replay`."""
+
+from __future__ import annotations
+
+import json
+from contextlib import closing
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from experience_engine.advice.ledger import Kind
+from experience_engine.cli.histories import transcripts
+from experience_engine.cli.lessons import day
+from experience_engine.cli.terminal import (
+    count,
+    fields,
+    heading,
+    json_option,
+    print_json,
+    progress,
+    say,
+    table,
+)
+from experience_engine.home import find_home
+from experience_engine.replay import Replay, Report, from_files
+from experience_engine.settings import load_settings
+
+_WARNING_FIELDS = ("call_id", "lesson_id", "detector", "from_earlier_session", "text")
+_ROWS = 8
+
+
+@click.command()
+@click.argument("paths", nargs=-1, type=click.Path(path_type=Path))
+@click.option("--project", default="", metavar="NAME", help="Treat the whole history as one project.")
+@click.option("--jsonl", is_flag=True, help="Print one object for each warning given before a call.")
+@json_option
+def replay(paths: tuple[Path, ...], project: str, jsonl: bool, as_json: bool) -> None:
+    """Measure what the engine would have caught in a history. Your store and settings are not touched."""
+    settings = load_settings(find_home().config_file)
+    history = from_files(transcripts(paths, settings))
+    run = Replay(settings, project=project)
+    with closing(run.engine), progress("Replaying") as show:
+        for given in run.run(history):
+            show(run.transcripts_begun, len(history))
+            if jsonl and given.kind is Kind.WARNING:
+                click.echo(json.dumps({name: getattr(given, name) for name in _WARNING_FIELDS}))
+    if as_json and not jsonl:
+        print_json(asdict(run.report))
+    elif not jsonl:
+        _describe(run.report)
+
+
+def _describe(it: Report) -> None:
+    say(
+        f"{count(it.sessions, 'session')}, {count(it.calls, 'call')}, {count(it.failures, 'failure')}", "bold"
+    )
+    fields(
+        [
+            ("Repeats caught", f"{it.caught:,} (failed after a warning from an earlier session)"),
+            ("Wrong warnings", f"{it.wrong:,} (the call went well)"),
+            ("Your wishes", f"{it.reminders:,} reminders"),
+            (
+                "Known fixes",
+                f"{it.fixes:,} failures got one, and {it.fixed_before_helped:,} of the {it.fixed_before:,} that an earlier session had mended",
+            ),
+            ("Loops noticed", f"{it.loops:,}"),
+            ("Offers", f"at {it.offers:,} of {count(it.prompts, 'prompt')}"),
+        ]
+    )
+    if it.growth:
+        heading("Active memory")
+        days = it.growth[:: -(len(it.growth) // _ROWS + 1)][::-1]
+        rows = ((day(one.at), f"{one.mistakes:,}", one.lessons, one.principles) for one in days)
+        table(("Day", "Mistakes so far", "Lessons", "Principles"), rows)

@@ -1,0 +1,155 @@
+"""`experience setup`: the wizard."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator
+
+import click
+
+from experience_engine.cli import edits
+from experience_engine.cli.lessons import lesson_table
+from experience_engine.cli.models import choose_models
+from experience_engine.cli.terminal import count, heading, progress, say
+from experience_engine.connection import Connection
+from experience_engine.core.errors import ExperienceError
+from experience_engine.home import Home
+from experience_engine.hosts import HOSTS
+from experience_engine.hosts.base import FileEdit, Host
+from experience_engine.install import service as login
+from experience_engine.install.config_file import plan_settings
+from experience_engine.launcher import hook_command, own_command, places, write_launcher
+from experience_engine.settings import load_settings
+
+_BEST = 5
+
+
+@click.command()
+@click.option("--yes", "-y", is_flag=True, help="Ask nothing, and take the defaults.")
+@click.option(
+    "--agent",
+    "agents",
+    multiple=True,
+    type=click.Choice(list(HOSTS), case_sensitive=False),
+    help="Connect this agent; may be repeated.  [default: all that are found]",
+)
+@click.option("--mcp", is_flag=True, help="Also register the MCP server.")
+@click.option("--service", is_flag=True, help="Also start the daemon at login.")
+@click.option("--local", is_flag=True, help="Use a running Ollama for the models.")
+@click.pass_context
+def setup(
+    context: click.Context, yes: bool, agents: tuple[str, ...], mcp: bool, service: bool, local: bool
+) -> None:
+    """Connect your agents, learn from their history, and return when advice is live."""
+    connection = Connection()
+    home, settings = connection.home, load_settings(connection.home.config_file)
+    hosts = [
+        host for name, host in HOSTS.items() if (name in agents if agents else host.is_installed(os.environ))
+    ]
+    if not hosts or not (yes or sys.stdin.isatty()):
+        from experience_engine.cli.demo import demo
+
+        context.invoke(demo)
+        heading("No settings were changed.")
+        if hosts:
+            return say("To connect your agents, run `experience setup` in a terminal, or add --yes.")
+        return say(
+            "No agent was found. Install Claude Code, Codex, Gemini CLI or OpenCode, then run `experience setup`."
+        )
+
+    say(f"Connecting {', '.join(host.title for host in hosts)}.", "bold")
+    problems: list[str] = []
+    planned = dict(_each(hosts, lambda host: _plan_hooks(host, home), problems))
+    if not yes and not _agrees([edit for some in planned.values() for edit in some], home):
+        return say("Nothing was changed.")
+    models = choose_models(settings, home, ask=not yes, local=local)
+    if not yes:
+        mcp = mcp or click.confirm(
+            "Let agents search and add lessons themselves, through MCP?", default=False
+        )
+        service = service or click.confirm(
+            "Start at login too, rather than with the first hook?", default=False
+        )
+
+    write_launcher(home)
+    connected = [host for host, _ in _each(list(planned), lambda host: _connect(host, home, mcp), problems)]
+    if connected:
+        names = sorted({*settings.agents, *(host.name for host in connected)})
+        changed = edits.make(plan_settings(home, {"agents": names, **models}), home)
+        if service:
+            edits.make(login.plan_service(home, wanted=True), home)
+            login.enable(home)
+        if changed:
+            connection.stop()
+        _learn(connection)
+        _conclude(connection, connected)
+    if problems:
+        raise ExperienceError("\n".join(problems))
+    return None
+
+
+def _each(
+    hosts: list[Host], work: Callable[[Host], list[FileEdit]], problems: list[str]
+) -> Iterator[tuple[Host, list[FileEdit]]]:
+    """One agent's broken settings do not keep the others from being connected."""
+    for host in hosts:
+        try:
+            yield host, work(host)
+        except ExperienceError as error:
+            problems.append(f"{host.title} is not connected. {error}")
+
+
+def _plan_hooks(host: Host, home: Home) -> list[FileEdit]:
+    return host.plan_install(os.environ, hook_command(home, host.name))
+
+
+def _connect(host: Host, home: Home, mcp: bool) -> list[FileEdit]:
+    edits.make(made := _plan_hooks(host, home), home)
+    if mcp:
+        ours = {name: value for name, value in places(home).items() if name.startswith(("EXP", "XDG"))}
+        edits.make(host.plan_mcp(os.environ, own_command("mcp"), ours), home)
+    return made
+
+
+def _agrees(planned: list[FileEdit], home: Home) -> bool:
+    if not planned:
+        return True
+    say("Hooks will be added to these files. `experience uninstall` takes them out again.")
+    for edit in planned:
+        say(f"  {edit.path}")
+    say(f"Backups go to {home.settings_backups}. Your history is read on this machine and stays here.")
+    choices = click.Choice(["y", "n", "d"], case_sensitive=False)
+    while (answer := click.prompt("Go ahead? (d shows the changes)", "y", type=choices)) == "d":
+        for edit in planned:
+            edits.show_diff(edit)
+    return bool(answer == "y")
+
+
+def _learn(connection: Connection) -> None:
+    with progress("Learning from your history") as show:
+        while (status := connection.start())["open"] and status["backlog"]["done"] < status["backlog"][
+            "found"
+        ]:
+            if "daemon" in status["troubles"]:
+                raise ExperienceError(status["troubles"]["daemon"])
+            show(status["backlog"]["done"], status["backlog"]["found"])
+            time.sleep(0.1)
+    if "store" in status["troubles"]:
+        raise ExperienceError(status["troubles"]["store"])
+
+
+def _conclude(connection: Connection, hosts: list[Host]) -> None:
+    found = connection.call("list", status="active", limit=_BEST)
+    if found["total"]:
+        heading(f"Advice is live, with {count(found['total'], 'lesson')} from your history. The best so far:")
+        lesson_table(found["lessons"])
+    else:
+        heading("Advice is live. Your history holds no lesson yet; they come as your agents work.")
+    if steps := [step for host in hosts for step in host.steps_left(os.environ)]:
+        heading("Left for you to do")
+        for step in steps:
+            say(f"- {step}", "yellow")
+    say()
+    say("Agents that are already running need a restart. Try `experience replay` and `experience dashboard`.")

@@ -1,0 +1,138 @@
+"""The commands by which a person changes the memory."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+from experience_engine.cli.lessons import Json, lesson_fields, project_argument, short
+from experience_engine.cli.terminal import count, json_option, print_json, say
+from experience_engine.connection import Connection
+
+F = TypeVar("F", bound=Callable[..., None])
+
+
+def _trigger_options(command: F) -> F:
+    for option in (
+        click.option("--trigger", metavar="JSON", help="Any trigger, as `show --json` prints it."),
+        click.option("--files", multiple=True, metavar="GLOB", help="With --code: only in these files."),
+        click.option(
+            "--without",
+            multiple=True,
+            metavar="TEXT",
+            help="With --command or --code: only if this is missing.",
+        ),
+        click.option("--path", metavar="PATH", help="Speak when this file, folder or glob is edited."),
+        click.option("--code", metavar="TEXT", help="Speak when an edit adds this, such as requests.get."),
+        click.option(
+            "--command", metavar="LINE", help="Speak before this command, such as 'git push --force'."
+        ),
+    ):
+        command = option(command)
+    return command
+
+
+@click.command()
+@click.argument("text", nargs=-1, required=True)
+@click.option("--everywhere", is_flag=True, help="In every project, not only this folder's.")
+@_trigger_options
+@json_option
+def remember(text: tuple[str, ...], everywhere: bool, as_json: bool, **when: Any) -> None:
+    """Add a rule in your own words. Without a trigger, it is matched by meaning."""
+    project = "" if everywhere else os.getcwd()
+    _print(Connection().call("remember", text=" ".join(text), project=project, **_trigger(**when)), as_json)
+
+
+@click.command()
+@click.argument("id")
+@click.option("--advice", help="What the agent is told.")
+@_trigger_options
+@json_option
+def edit(id: str, advice: str | None, as_json: bool, **when: Any) -> None:
+    """Change a lesson's words or trigger."""
+    trigger = _trigger(**when)
+    if advice is None and not trigger:
+        raise click.UsageError("Say what to change, with --advice, --command, --code, --path or --trigger.")
+    _print(Connection().call("edit", id=id, advice=advice, **trigger), as_json)
+
+
+@click.command()
+@click.argument("id")
+@click.option("--off", is_flag=True, help="Unpin it.")
+@json_option
+def pin(id: str, off: bool, as_json: bool) -> None:
+    """Keep a lesson for good, and let it refuse a call once."""
+    _print(Connection().call("pin", id=id, pinned=not off), as_json)
+
+
+@click.command()
+@click.argument("id")
+@click.argument("verdict", type=click.Choice(["right", "wrong"], case_sensitive=False))
+@json_option
+def feedback(id: str, verdict: str, as_json: bool) -> None:
+    """Say that a piece of advice was right or wrong. Wrong advice falls silent at once."""
+    _print(
+        Connection().call("feedback", id=id, verdict="confirmed" if verdict == "right" else "refuted"),
+        as_json,
+    )
+
+
+@click.command()
+@click.argument("id", required=False)
+@click.option("--purge", is_flag=True, help="Erase it for good, from backups too.")
+@click.option(
+    "--project", metavar="NAME", help="With --purge: erase all that is stored about a project or a folder."
+)
+def forget(id: str | None, purge: bool, project: str | None) -> None:
+    """Stop using a lesson. It is not learned again from the same history."""
+    if bool(id) == bool(project) or (project and not purge):
+        raise click.UsageError("Give a lesson's id, or --purge --project NAME.")
+    if purge:
+        erased = Connection().call("purge", id=id or "", project=project_argument(project or ""))
+        say(f"Erased {count(erased, 'lesson')}, with the evidence.")
+    else:
+        name = short(Connection().call("forget", id=id)["id"])
+        say(f"Forgot {name}. `experience restore {name}` brings it back.")
+
+
+@click.command()
+@click.argument("id")
+def restore(id: str) -> None:
+    """Bring back a lesson, or undo a change that `experience evolve --log` lists."""
+    found = Connection().call("restore", id=id)
+    if "lesson" in found:
+        lesson_fields(found["lesson"])
+    else:
+        say(f"Undid this {found['move']['action']}: {found['move']['summary']}")
+
+
+def _trigger(
+    command: str | None,
+    code: str | None,
+    path: str | None,
+    trigger: str | None,
+    without: tuple[str, ...],
+    files: tuple[str, ...],
+) -> Json:
+    if sum(map(bool, (command, code, path, trigger))) > 1:
+        raise click.UsageError("Give only one of --command, --code, --path and --trigger.")
+    if (without and not (command or code)) or (files and not code):
+        raise click.UsageError("--without needs --command or --code, and --files needs --code.")
+    if command:
+        return {"command": command, "without": without}
+    if code:
+        return {"trigger": {"kind": "code", "all_of": [code], "absent": without, "files": files}}
+    if path:
+        return {"trigger": {"kind": "path", "path": os.path.normpath(path)}}
+    try:
+        return {"trigger": json.loads(trigger)} if trigger else {}
+    except (ValueError, RecursionError) as error:
+        raise click.BadParameter(f"it is not JSON ({error}).", param_hint="--trigger") from None
+
+
+def _print(lesson: Json, as_json: bool) -> None:
+    (print_json if as_json else lesson_fields)(lesson)

@@ -1,0 +1,66 @@
+"""`experience uninstall`."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import sys
+from contextlib import suppress
+
+import click
+
+from experience_engine.cli import edits
+from experience_engine.cli.terminal import say
+from experience_engine.connection import Connection
+from experience_engine.core.errors import ExperienceError
+from experience_engine.home import Home
+from experience_engine.hosts import HOSTS
+from experience_engine.install import service
+from experience_engine.install.config_file import plan_settings
+from experience_engine.settings import load_settings
+
+
+@click.command()
+@click.option("--purge", is_flag=True, help="Also erase all that was learned, with its backups.")
+@click.option("--yes", "-y", is_flag=True, help="With --purge: do not ask first.")
+def uninstall(purge: bool, yes: bool) -> None:
+    """Remove what setup added, and stop the daemon. What was learned is kept, unless you purge it."""
+    connection, problems = Connection(), []
+    home = connection.home
+    if purge and not yes and sys.stdin.isatty():
+        click.confirm(f"Erase {home.folder} for good?", abort=True)
+    home.prepare()
+    for host in HOSTS.values():
+        try:
+            command = host.installed_command(os.environ)
+            # The hooks may be those of another EXP_USER.
+            if command is None or f"/users/{home.user}/" in command:
+                edits.make(host.plan_uninstall(os.environ), home)
+        except ExperienceError as error:
+            problems.append(str(error))
+    edits.make(service.plan_service(home, wanted=False), home)
+    service.enable(home)
+    for file in (home.start_file, home.hook_file):  # agents that are still running must not bring it back
+        file.unlink(missing_ok=True)
+    connection.stop()
+    alone = [it.name for it in home.folder.parent.iterdir()] == [home.user]
+    if purge:
+        _erase(home, alone)
+        say("Everything that was learned on this machine has been erased.")
+    else:
+        if alone and load_settings(home.config_file).agents:
+            edits.make(plan_settings(home, {"agents": []}), home)
+        say(f"Your agents are disconnected. What was learned is in {home.folder}; --purge erases it.")
+    if problems:
+        raise ExperienceError("\n".join(problems))
+
+
+def _erase(home: Home, alone: bool) -> None:
+    shutil.rmtree(home.socket.parent)
+    shutil.rmtree(home.folder)
+    if alone:
+        home.config_file.unlink(missing_ok=True)
+        shutil.rmtree(home.cache_folder / "models", ignore_errors=True)
+        for folder in (home.folder.parent, home.cache_folder, home.config_folder, home.data_folder):
+            with suppress(OSError):  # it holds something that is not ours
+                folder.rmdir()

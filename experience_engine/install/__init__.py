@@ -1,0 +1,1 @@
+"""Puts Experience Engine on a machine and takes it off again."""

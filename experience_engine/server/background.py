@@ -1,0 +1,121 @@
+"""The daemon's own work: reading transcripts, saving, and evolving when that is due."""
+
+from __future__ import annotations
+
+import os
+import signal
+import time
+from collections.abc import Iterable
+from pathlib import Path
+
+import experience_engine
+from experience_engine.core.errors import ExperienceError
+from experience_engine.hosts import HOSTS, started_at, transcripts_under
+from experience_engine.server.daemon import Daemon
+from experience_engine.settings import load_settings
+
+TICK = 2.0
+_SETTLE = 0.1
+"""A transcript is written in bursts, which are read as one."""
+_SAVE_EVERY = 2.0
+_SCAN_EVERY = 60.0
+_RETRY_EVOLUTION = 3600.0
+_QUIET_AFTER_LEARN = 30.0
+_LIVE_SETTINGS = {"agents", "exclude", "guard", "strategies", "retention_days", "team_projects"}
+
+
+class Background:
+    def __init__(self, daemon: Daemon, replaceable: bool) -> None:
+        """A `replaceable` daemon exits when its package is upgraded, and the next hook starts the new one."""
+        self._daemon = daemon
+        self._package = _modified(Path(experience_engine.__file__)) if replaceable else None
+        self._config = _modified(daemon.home.config_file)
+        self._saved = self._scanned = time.monotonic()
+        self._next_evolution = 0.0
+
+    def run(self) -> None:
+        daemon = self._daemon
+        while not daemon.stopping.is_set():
+            daemon.wake.clear()
+            with daemon.minding("daemon"):
+                self._round()
+            if daemon.wake.wait(TICK):
+                daemon.stopping.wait(_SETTLE)
+
+    def _round(self) -> None:
+        daemon = self._daemon
+        if self._package is not None and self._package != _modified(Path(experience_engine.__file__)):
+            os.kill(os.getpid(), signal.SIGTERM)
+        self._reload_settings()
+        if not daemon.is_open:
+            with daemon.minding("store"):
+                daemon.open()
+            return
+        self._find_backlog()
+        self._read_changes()
+        with daemon.lock, daemon.minding("store"):
+            daemon.engine.tick(time.time())
+            daemon.engine.store.save()
+            daemon.engine.store.refresh()
+        self._evolve_if_due()
+        daemon.backlog = (daemon.backlog[0], daemon.backlog[0])
+
+    def _reload_settings(self) -> None:
+        daemon = self._daemon
+        if self._config == (modified := _modified(daemon.home.config_file)):
+            return
+        self._config = modified
+        with daemon.minding("settings"):
+            new = load_settings(daemon.home.config_file)
+            live = {name: getattr(new, name) for name in _LIVE_SETTINGS}
+            daemon.settings = daemon.settings.model_copy(update=live)
+            if daemon.is_open:
+                daemon.engine.settings = daemon.settings
+            if stale := [name for name, value in new if value != getattr(daemon.settings, name)]:
+                raise ExperienceError(
+                    f"{', '.join(stale)} changed. Run `experience stop`, then `experience start`."
+                )
+
+    def _find_backlog(self) -> None:
+        daemon = self._daemon
+        folders = {it for name in daemon.settings.agents for it in HOSTS[name].transcript_folders(os.environ)}
+        new = daemon.watcher.follow(folders)
+        if time.monotonic() - self._scanned > _SCAN_EVERY:
+            new += daemon.watcher.unwatched
+            self._scanned = time.monotonic()
+        found = [path for folder in new for path in transcripts_under(folder.resolve())]
+        if new and set(new) == set(filter(os.path.isdir, folders)):
+            daemon.follower.keep_only(found)
+        waiting = sorted(filter(daemon.follower.is_behind, found), key=lambda it: (started_at(it), it))
+        for done, path in enumerate(waiting):
+            daemon.backlog = (done, len(waiting))
+            self._read([path])
+            self._read_changes()  # a session that is running now does not wait for old ones
+
+    def _read_changes(self) -> None:
+        for path in self._daemon.watcher.take():
+            self._read(transcripts_under(path) if path.is_dir() else [path])
+
+    def _read(self, paths: Iterable[Path]) -> None:
+        daemon = self._daemon
+        for path in paths:
+            if not daemon.stopping.is_set() and daemon.follower.is_behind(path):
+                daemon.follower.catch_up(path)
+            if time.monotonic() - self._saved > _SAVE_EVERY:
+                daemon.save()
+                self._saved = time.monotonic()
+
+    def _evolve_if_due(self) -> None:
+        """By the wall clock, so a run that was missed in sleep or downtime is made up for."""
+        daemon, now = self._daemon, time.time()
+        waiting = now < max(self._next_evolution, daemon.last_learn + _QUIET_AFTER_LEARN)
+        if waiting or daemon.stopping.is_set() or not len(daemon.engine.history):
+            return
+        if daemon.engine.evolver.is_due(now):
+            self._next_evolution = now + _RETRY_EVOLUTION
+            with daemon.minding("evolution"):
+                daemon.evolve(only_if_due=True)
+
+
+def _modified(path: Path) -> int:
+    return path.stat().st_mtime_ns if path.exists() else 0

@@ -1,0 +1,27 @@
+"""Operations that learn and evolve on request."""
+
+from __future__ import annotations
+
+import time
+from pathlib import Path
+
+from experience_engine.server.control.operations import operation
+from experience_engine.server.daemon import Daemon
+
+
+def learn(daemon: Daemon, paths: list[Path]) -> object:
+    known = {lesson.id for lesson in daemon.engine.lessons}
+    readings = []
+    for path in paths:
+        daemon.last_learn = time.time()
+        readings.append(daemon.follower.read_whole(path))
+    with daemon.lock:
+        daemon.engine.store.save()
+    return {"readings": readings, "lessons": sum(it.id not in known for it in daemon.engine.lessons)}
+
+
+def evolve(daemon: Daemon, dry_run: bool = False) -> object:
+    return daemon.evolve(dry_run=dry_run)
+
+
+routes = list(map(operation, (learn, evolve)))

@@ -1,0 +1,85 @@
+"""Operations that change nothing."""
+
+from __future__ import annotations
+
+import time
+
+from experience_engine import steering, views
+from experience_engine.advice import stats as statistics
+from experience_engine.core.errors import ExperienceError
+from experience_engine.core.events import Call, CallKind, Change, Session
+from experience_engine.core.lessons import Status, Tier
+from experience_engine.memory.categories import MemoryCategory
+from experience_engine.server.control.operations import operation, project_named
+from experience_engine.server.daemon import Daemon
+
+
+def list_(
+    daemon: Daemon, project: str = "", tier: Tier | None = None, status: Status | None = None, limit: int = 0
+) -> object:
+    engine, now = daemon.engine, time.time()
+    project = project and project_named(engine, project)
+    found = [
+        lesson
+        for lesson in engine.lessons
+        if tier in (None, lesson.tier) and status in (None, lesson.status)
+        if not project or lesson.applies_in(project)
+    ]
+    found.sort(key=lambda it: (it.status is not Status.ACTIVE, it.tier, -it.confidence, -it.used_at, it.id))
+    return {"total": len(found), "lessons": [views.summary(it, now) for it in found[: limit or None]]}
+
+
+def mistakes(daemon: Daemon, project: str = "", limit: int = 0) -> object:
+    project = project and project_named(daemon.engine, project)
+    found = [it for it in daemon.engine.mistakes if project in ("", it.project)]
+    return {"total": len(found), "mistakes": sorted(found, key=lambda it: -it.example.at)[: limit or None]}
+
+
+def show(daemon: Daemon, id: str) -> object:
+    return views.detail(daemon.engine, steering.find(daemon.engine, id), time.time())
+
+
+def search(daemon: Daemon, query: str, limit: int = 10, category: MemoryCategory | None = None) -> object:
+    finder = daemon.engine.finder
+    return {"hits": finder.search(query, limit, category), "trouble": finder.trouble}
+
+
+def timeline(daemon: Daemon, topic: str) -> object:
+    return [views.summary(lesson, time.time()) for lesson in views.timeline(daemon.engine, topic)]
+
+
+def check(daemon: Daemon, folder: str, command: str = "", path: str = "", text: str | None = None) -> object:
+    """With a path, `text` is what an edit adds, and no text is a read."""
+    now = time.time()
+    if not (project := daemon.engine.project_of(Session("", "", folder))):
+        raise ExperienceError(
+            "This project is left out by `exclude` or `team_projects`, so it gets no advice."
+        )
+    if not path:
+        call = Call("", now, CallKind.SHELL, "Bash", folder, command)
+    elif text is None:
+        call = Call("", now, CallKind.READ, "Read", folder, paths=(path,))
+    else:
+        call = Call("", now, CallKind.EDIT, "Edit", folder, changes=(Change(path, "", text),))
+    matches = [views.match(it, project.id, now) for it in daemon.engine.check(call, project, now)]
+    return {"project": project.id, "paused": daemon.is_paused, "matches": matches}
+
+
+def stats(daemon: Daemon, since: str = "7d") -> object:
+    engine = daemon.engine
+    return statistics.stats(
+        engine.ledger, engine.tallies, engine.lessons, statistics.start_of(since, time.time())
+    )
+
+
+def log(daemon: Daemon) -> object:
+    return sorted(daemon.engine.evolver.moves, key=lambda move: (-move.at, move.id))
+
+
+def probe_embedder(daemon: Daemon) -> object:
+    finder = daemon.engine.finder
+    works = bool(finder.closeness("a probe", ["a probe"], patience=60))
+    return {"trouble": "" if works else finder.trouble or "The embedder did not answer within a minute."}
+
+
+routes = list(map(operation, (list_, mistakes, show, search, timeline, check, stats, log, probe_embedder)))

@@ -1,0 +1,70 @@
+"""Operations by which a person changes the memory."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+
+from experience_engine import steering, views
+from experience_engine.core.lessons import Lesson, Verdict
+from experience_engine.core.triggers import Trigger
+from experience_engine.engine import Engine
+from experience_engine.learning.notes import command_trigger
+from experience_engine.server.control.operations import operation, project_named
+from experience_engine.server.daemon import Daemon
+
+
+def remember(
+    daemon: Daemon,
+    text: str,
+    project: str = "",
+    command: str = "",
+    trigger: Trigger | None = None,
+    without: tuple[str, ...] = (),
+) -> object:
+    trigger = command_trigger(command, without) if command else trigger
+    project = project and project_named(daemon.engine, project)
+    return _steer(daemon, lambda engine, now: steering.remember(engine, text, project, trigger, now))
+
+
+def edit(
+    daemon: Daemon,
+    id: str,
+    advice: str | None = None,
+    command: str = "",
+    trigger: Trigger | None = None,
+    without: tuple[str, ...] = (),
+) -> object:
+    trigger = command_trigger(command, without) if command else trigger
+    return _steer(daemon, lambda engine, now: steering.edit(engine, id, advice, trigger, now))
+
+
+def pin(daemon: Daemon, id: str, pinned: bool = True) -> object:
+    return _steer(daemon, lambda engine, now: steering.pin(engine, id, pinned, now))
+
+
+def feedback(daemon: Daemon, id: str, verdict: Verdict) -> object:
+    return _steer(daemon, lambda engine, now: steering.feedback(engine, id, verdict, now))
+
+
+def forget(daemon: Daemon, id: str) -> object:
+    return _steer(daemon, lambda engine, now: steering.forget(engine, id, now))
+
+
+def restore(daemon: Daemon, id: str) -> object:
+    found = daemon.write(lambda engine: steering.restore(engine, id, time.time()))
+    return {"lesson": views.summary(found, time.time())} if isinstance(found, Lesson) else {"move": found}
+
+
+def purge(daemon: Daemon, id: str = "", project: str = "") -> object:
+    if id:
+        return daemon.write(lambda engine: steering.purge(engine, id))
+    return daemon.write(lambda engine: steering.purge_project(engine, project_named(engine, project)))
+
+
+def _steer(daemon: Daemon, change: Callable[[Engine, float], Lesson]) -> object:
+    now = time.time()
+    return views.summary(daemon.write(lambda engine: change(engine, now)), now)
+
+
+routes = list(map(operation, (remember, edit, pin, feedback, forget, restore, purge)))

@@ -1,0 +1,139 @@
+"""Owns the engine, and lets one writer at a time change it."""
+
+from __future__ import annotations
+
+import gc
+import logging
+import socket
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+from experience_engine.core.errors import ExperienceError
+from experience_engine.core.lessons import make_id
+from experience_engine.engine import Engine
+from experience_engine.evolution.plan import Move
+from experience_engine.faults import bug_report, explain
+from experience_engine.home import Home
+from experience_engine.memory.cipher import Cipher
+from experience_engine.providers import make_embedder
+from experience_engine.server.follower import Follower
+from experience_engine.server.watcher import Watcher
+from experience_engine.settings import Settings
+from experience_engine.storage.database import open_database
+from experience_engine.storage.errors import StoreError
+from experience_engine.storage.store import Store
+
+T = TypeVar("T")
+
+log = logging.getLogger(__name__)
+
+
+class Daemon:
+    """It keeps running without its store, so that it can say what is wrong."""
+
+    def __init__(self, home: Home, settings: Settings) -> None:
+        self.home = home
+        self.settings = settings
+        self.started_at = time.time()
+        self.port = 0
+        self.token = ""
+        self.troubles: dict[str, str] = {}
+        """By the part that has it, each with its remedy."""
+        self.backlog = (0, 1)
+        """How many of the transcripts that were found waiting have been read, and of how many."""
+        self.last_hook: dict[str, float] = {}
+        self.last_learn = 0.0
+        self.lock = threading.RLock()
+        self.wake = threading.Event()
+        self.stopping = threading.Event()
+        self.watcher = Watcher(self.wake.set)
+        self._opened: tuple[Engine, Follower] | None = None
+
+    @property
+    def is_open(self) -> bool:
+        return self._opened is not None
+
+    @property
+    def engine(self) -> Engine:
+        return self._parts[0]
+
+    @property
+    def follower(self) -> Follower:
+        return self._parts[1]
+
+    @property
+    def is_paused(self) -> bool:
+        return self.home.paused_file.exists()
+
+    def open(self, cipher: Cipher | None = None) -> None:
+        with self.lock:
+            if self._opened:
+                return
+            database = open_database(self.home, self.settings)
+            try:
+                engine = Engine(
+                    Store(database, cipher),
+                    self.settings,
+                    make_embedder(self.settings, self.home.cache_folder),
+                    user=self.home.user,
+                    writer=make_id(socket.gethostname(), str(self.home.folder)),
+                )
+                self._opened = engine, Follower(engine, self.lock, self.stopping)
+            except BaseException:
+                database.close()
+                raise
+        gc.freeze()  # or each full collection would walk the whole store while a hook waits
+        self.troubles.pop("store", None)
+        self.wake.set()
+
+    def write(self, work: Callable[[Engine], T]) -> T:
+        with self.lock:
+            result = work(self.engine)
+            self.save()
+        self.wake.set()
+        return result
+
+    def save(self) -> None:
+        """What cannot be saved now stays in memory, and goes with a later save."""
+        with self.lock, self.minding("store"):
+            self.engine.store.save()
+
+    def evolve(self, *, dry_run: bool = False, only_if_due: bool = False) -> list[Move]:
+        """Saved in one transaction, and by one daemon of a team at a time."""
+        meanings = self.engine.meanings()
+
+        def evolve(engine: Engine) -> list[Move]:
+            with engine.store.alone():
+                now = time.time()
+                skip = only_if_due and not engine.evolver.is_due(now)
+                return [] if skip else engine.evolve(now, meanings, dry_run=dry_run)
+
+        return self.write(evolve)
+
+    @contextmanager
+    def minding(self, part: str) -> Iterator[None]:
+        """For work that nobody is waiting on: a failure is logged once, and shown by `status` and `doctor`."""
+        try:
+            yield
+        except Exception as error:
+            if self.troubles.get(part) != (trouble := explain(error)):
+                expected = isinstance(error, ExperienceError | OSError)
+                log.error("%s: %s", part, trouble if expected else bug_report(error))
+            self.troubles[part] = trouble
+        else:
+            self.troubles.pop(part, None)
+
+    def close(self) -> None:
+        self.watcher.follow([])
+        if self._opened:
+            self.save()
+            self.engine.close()
+
+    @property
+    def _parts(self) -> tuple[Engine, Follower]:
+        if self._opened is None:
+            raise StoreError(self.troubles.get("store", "The store is not open yet. Try again."))
+        return self._opened

@@ -1,0 +1,62 @@
+"""Answers the hook client. Whatever goes wrong here, the agent hears nothing and carries on."""
+
+from __future__ import annotations
+
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import orjson
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from experience_engine.core.moments import SILENCE, Answer, Ask, Moment
+from experience_engine.engine import answer_of
+from experience_engine.hosts import HOSTS
+from experience_engine.hosts.records import decode
+from experience_engine.server import web
+from experience_engine.server.daemon import Daemon
+
+_LARGEST_PAYLOAD = 16 * 2**20
+
+
+async def hook(request: Request) -> Response:
+    began, daemon, reply = time.monotonic(), web.daemon(request), None
+    host = HOSTS.get(request.path_params["host"])
+    data = await web.raw_body(request, _LARGEST_PAYLOAD)
+    with suppress(ValueError):
+        began -= min(abs(float(request.scope["query_string"])), 1.0)  # what the client had spent by then
+    with daemon.minding("hooks"):
+        payload, now = decode(data) or {}, time.time()
+        if "experience_probe" in payload:  # from `doctor`
+            reply = {"experience_probe": os.getpid()}
+        elif host and (ask := host.parse_hook(payload, now)):
+            daemon.last_hook[host.name] = now
+            if ask.moment is Moment.PROMPT:  # it may wait for a model, and other agents' calls must not
+                answer = await run_in_threadpool(_answer, daemon, ask, now, began)
+            else:
+                answer = _answer(daemon, ask, now, began)
+            reply = host.format_answer(payload, answer)
+    return Response(b"\1%s\0" % (orjson.dumps(reply) if reply else b""))
+
+
+def _answer(daemon: Daemon, ask: Ask, now: float, began: float) -> Answer:
+    if daemon.is_paused:
+        return SILENCE
+    if not daemon.is_open:
+        trouble = daemon.troubles.get("store", "")
+        starting = ask.moment is Moment.SESSION_START and trouble
+        return Answer(notice=f"Experience Engine is giving no advice. {trouble}") if starting else SILENCE
+    if not (project := daemon.engine.project_of(ask.session)):
+        return SILENCE
+    if ask.transcript and daemon.watcher.trouble and daemon.watcher.covers(Path(ask.transcript)):
+        daemon.watcher.note(Path(ask.transcript).resolve())
+    answer = answer_of(daemon.engine.advise(ask, project, now))
+    daemon.engine.tallies.add(project.id, now, hooks=1, seconds=time.monotonic() - began)
+    return answer
+
+
+routes = [Route("/hook/{host}", hook, methods=["POST"])]
