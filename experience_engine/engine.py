@@ -64,7 +64,9 @@ class Engine:
         self.tallies = store.shelf("tally", Tally, Tallies(writer))
         self.seen = store.shelf("seen", Marks, Seen())
 
-        self.finder = Finder(embedder and SemanticIndex(embedder, store.cabinet("vector"), settings, user))
+        self.finder = Finder(
+            SemanticIndex(embedder, store.cabinet("vector"), settings, user) if embedder else None
+        )
         self.finder.sources["lessons"] = lambda: documents.of_lessons(self.lessons)
         self.finder.sources["mistakes"] = lambda: documents.of_mistakes(self.mistakes)
         self.learner = Learner(self.lessons, self.mistakes, self.history)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import posixpath
 import re
 from collections.abc import Iterator
@@ -100,7 +101,7 @@ def _operands(command: Command) -> list[str]:
     args = ("", *command.args)
     return [
         arg
-        for previous, arg in zip(args, args[1:], strict=False)
+        for previous, arg in itertools.pairwise(args)
         if arg
         and arg[0] != "-"
         and arg not in command.subcommand
@@ -113,7 +114,7 @@ def _beyond(one: Command, other: Command) -> list[str]:
     args = ("", *one.args)
     return [
         arg
-        for previous, arg in zip(args, args[1:], strict=False)
+        for previous, arg in itertools.pairwise(args)
         if arg not in other.args
         and (not is_flag(arg) or arg.partition("=")[0] in other.flags)
         and not (is_flag(previous) and "=" not in previous and previous not in other.args)

@@ -77,7 +77,7 @@ def _about_a_command(finding: Finding, bad: Shape, culprit: Command, failure: Fa
         tuple(triggers),
         wording.failed_command(finding, triggers[0]),
         portable_advice=wording.portable_command(finding, triggers[0]),
-        fix=remedy and command_triggers.following(culprit, remedy),
+        fix=command_triggers.following(culprit, remedy) if remedy else None,
         error=ErrorTrigger(failure.signature, "" if failure.cause is Cause.SHELL else culprit.program),
         everywhere=failure.cause is Cause.SHELL or (unknown_flag and not own and not scripted),
         unproven=not remedy and (own or (bad.is_probe and failure.cause is not Cause.NOT_INSTALLED)),

@@ -36,6 +36,7 @@ class Gate:
         headers = Headers(scope=scope)
         scope["owner"] = self._has_token(headers)
         await (self._refusal(scope, headers) or self.app)(scope, receive, send)
+        return None
 
     def _has_token(self, headers: Headers) -> bool:
         scheme, _, token = headers.get("authorization", "").partition(" ")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from pathlib import Path
 
-from experience_engine.server.control.operations import operation
+from experience_engine.server.control.operations import operations
 from experience_engine.server.daemon import Daemon
 
 
@@ -24,4 +24,4 @@ def evolve(daemon: Daemon, dry_run: bool = False) -> object:
     return daemon.evolve(dry_run=dry_run)
 
 
-routes = list(map(operation, (learn, evolve)))
+routes = operations(learn, evolve)

@@ -10,7 +10,7 @@ from experience_engine.core.errors import ExperienceError
 from experience_engine.core.events import Call, CallKind, Change, Session
 from experience_engine.core.lessons import Status, Tier
 from experience_engine.memory.categories import MemoryCategory
-from experience_engine.server.control.operations import operation, project_named
+from experience_engine.server.control.operations import operations, project_named
 from experience_engine.server.daemon import Daemon
 
 
@@ -82,4 +82,4 @@ def probe_embedder(daemon: Daemon) -> object:
     return {"trouble": "" if works else finder.trouble or "The embedder did not answer within a minute."}
 
 
-routes = list(map(operation, (list_, mistakes, show, search, timeline, check, stats, log, probe_embedder)))
+routes = operations(list_, mistakes, show, search, timeline, check, stats, log, probe_embedder)

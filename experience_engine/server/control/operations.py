@@ -19,7 +19,11 @@ from experience_engine.hosts.projects import find_project
 from experience_engine.server import web
 
 
-def operation(function: Callable[..., object]) -> Route:
+def operations(*functions: Callable[..., object]) -> list[Route]:
+    return list(map(_operation, functions))
+
+
+def _operation(function: Callable[..., object]) -> Route:
     """The function is given the daemon and then the body's fields, on a thread of its own."""
 
     async def run(request: Request) -> Response:

@@ -10,7 +10,7 @@ from experience_engine.core.lessons import Lesson, Verdict
 from experience_engine.core.triggers import Trigger
 from experience_engine.engine import Engine
 from experience_engine.learning.notes import command_trigger
-from experience_engine.server.control.operations import operation, project_named
+from experience_engine.server.control.operations import operations, project_named
 from experience_engine.server.daemon import Daemon
 
 
@@ -67,4 +67,4 @@ def _steer(daemon: Daemon, change: Callable[[Engine, float], Lesson]) -> object:
     return views.summary(daemon.write(lambda engine: change(engine, now)), now)
 
 
-routes = list(map(operation, (remember, edit, pin, feedback, forget, restore, purge)))
+routes = operations(remember, edit, pin, feedback, forget, restore, purge)
