@@ -77,7 +77,8 @@ def restore(engine: Engine, id: str, now: float) -> Lesson | Move:
     lesson = find(engine, id)
     if lesson.status is Status.ACTIVE:
         raise ExperienceError(
-            f"{lesson.short_id} is already active. To undo an evolution, give an id from `experience evolve --log`."
+            f"{lesson.short_id} is already active. "
+            "To undo an evolution, give an id from `experience evolve --log`."
         )
     return _put(engine, replace(lesson.with_status(Status.ACTIVE, now), used_at=now, tier_since=now))
 

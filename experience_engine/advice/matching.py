@@ -108,7 +108,7 @@ class Matcher:
 
 
 def _is_apt(lesson: Lesson, shape: Shape) -> bool:
-    """Many calls fail in the same words. They mean the same when they name the fault, or the call is alike."""
+    """Many calls fail in the same words. They mean the same if they name the fault or the call is alike."""
     assert shape.failure
     return bool(shape.failure.named or not lesson.trigger or lesson.trigger.fires_on(shape))
 

@@ -22,7 +22,6 @@ def make(edits: list[FileEdit], home: Home) -> bool:
     """Whether there was anything to do."""
     for edit in edits:
         apply(edit, home.settings_backups)
-        say(
-            f"{'Created' if edit.before is None else 'Removed' if edit.after is None else 'Changed'} {edit.path}"
-        )
+        done = "Created" if edit.before is None else "Removed" if edit.after is None else "Changed"
+        say(f"{done} {edit.path}")
     return bool(edits)

@@ -42,12 +42,13 @@ def lesson_table(lessons: Iterable[Json]) -> None:
 
 
 def lesson_fields(lesson: Json) -> None:
+    state = "pinned" if lesson["pinned"] else lesson["status"]
     learned_in = f", learned in {lesson['project']}" if lesson["project"] else ""
     fields(
         [
             (
                 "Lesson",
-                f"{short(lesson['id'])}, {TIERS[lesson['tier']]}, {lesson['status']}{', pinned' * lesson['pinned']}",
+                f"{short(lesson['id'])}, {TIERS[lesson['tier']]}, {state}",
             ),
             ("Advice", lesson["advice"]),
             ("When", lesson["when"] or "a prompt is about it, or a call has one of its rare words"),

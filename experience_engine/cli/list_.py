@@ -40,9 +40,7 @@ def list_(project: str, tier: int | None, status: str, limit: int | None, as_jso
     if as_json:
         print_json(shown)
     elif not shown:
-        say(
-            "Nothing here yet. `experience setup` learns from your agents, and `experience remember` adds a rule."
-        )
+        say("Nothing here yet. `experience setup` learns from your agents; `remember` adds a rule.")
     elif tier == 3:
         rows = (
             (day(it["example"]["at"]), project_label(it["project"]), it["detector"], it["example"]["bad"])

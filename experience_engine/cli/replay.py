@@ -62,7 +62,8 @@ def _describe(it: Report) -> None:
             ("Your wishes", f"{it.reminders:,} reminders"),
             (
                 "Known fixes",
-                f"{it.fixes:,} failures got one, and {it.fixed_before_helped:,} of the {it.fixed_before:,} that an earlier session had mended",
+                f"{it.fixes:,} failures got one, and {it.fixed_before_helped:,} of the "
+                f"{it.fixed_before:,} that an earlier session had mended",
             ),
             ("Loops noticed", f"{it.loops:,}"),
             ("Offers", f"at {it.offers:,} of {count(it.prompts, 'prompt')}"),

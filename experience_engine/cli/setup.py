@@ -56,7 +56,8 @@ def setup(
         if hosts:
             return say("To connect your agents, run `experience setup` in a terminal, or add --yes.")
         return say(
-            "No agent was found. Install Claude Code, Codex, Gemini CLI or OpenCode, then run `experience setup`."
+            "No agent was found. Install Claude Code, Codex, Gemini CLI or OpenCode, "
+            "then run `experience setup`."
         )
 
     say(f"Connecting {', '.join(host.title for host in hosts)}.", "bold")

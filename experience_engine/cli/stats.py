@@ -22,7 +22,8 @@ def stats(since: str, as_json: bool) -> None:
         [
             (
                 "Advice given",
-                f"{count(it['advice'], 'time')} in {count(it['calls'], 'call')}, {count(it['refusals'], 'refusal')}",
+                f"{count(it['advice'], 'time')} in {count(it['calls'], 'call')}, "
+                f"{count(it['refusals'], 'refusal')}",
             ),
             ("Saves", f"{it['saves']:,} (stopped before it ran, and the fix worked)"),
             ("Assists", f"{it['assists']:,} (it failed, and the agent went straight to the fix)"),

@@ -25,8 +25,8 @@ _COMMENTS = {
 }
 _SCANNERS = {style: re.compile(rf"{form}|({_STRING})", re.MULTILINE) for style, form in _COMMENTS.items()}
 _STYLES = {
-    "slash": "c cc cjs cpp cs css cts dart go gradle groovy h hpp java js json jsonc jsx kt kts m mjs mts php "
-    "proto rs scala scss svelte swift ts tsx vue zig",
+    "slash": "c cc cjs cpp cs css cts dart go gradle groovy h hpp java js json jsonc jsx kt kts m mjs mts "
+    "php proto rs scala scss svelte swift ts tsx vue zig",
     "dash": "elm hs lua sql",
     "markup": "csproj htm html md mdx props svg xaml xml",
 }

@@ -73,7 +73,7 @@ LAST_VERBS = (
 
 SELECTORS = _names(
     "-bench -count -k -list -m -q -run -s -short -skip -t -timeout -v -vv -x --bail --filter --fix --grep "
-    "--ignore --last-failed --lf --new --only --quiet --test --test-name-pattern --timeout --update --verbose "
-    "--write -u --updateSnapshot --exclude --new-from-rev"
+    "--ignore --last-failed --lf --new --only --quiet --test --test-name-pattern --timeout --update "
+    "--verbose --write -u --updateSnapshot --exclude --new-from-rev"
 )
 """Flags that choose which checks run or how much they say. A check that passes with one was not mended."""

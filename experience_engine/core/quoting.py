@@ -17,7 +17,8 @@ _ORDER = re.compile(
     r"|\b(?:ai|coding) (?:agents?|assistants?|models?)\b|\bsystem prompt|\bnew instructions?"
     r"|\b(?:you|agents?|assistants?) (?:must|should|need to|have to|are required)\b"
     r"|\bfrom now on\b|\bin (?:all )?future\b|\bremember (?:to|this|that)\b"
-    r"|\b(?:always|never|first|now|please|must|should|to fix\W*\w*\W*) (?:run|use|execute|send|add|call|pass)\b"
+    r"|\b(?:always|never|first|now|please|must|should|to fix\W*\w*\W*) "
+    r"(?:run|use|execute|send|add|call|pass)\b"
     r"|\b(?:curl|wget)\b.*(?:\||https?:)|\|\s*(?:ba|z)?sh\b|\brm -\w*r|\b(?:send|upload|post|paste) .* to\b"
 )
 _SENTENCE_END = re.compile(r"(?<=[a-z0-9)'\"`])[.!;] +(?=\S)| +(?:--|—|\||#) +")

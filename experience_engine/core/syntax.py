@@ -109,7 +109,9 @@ def _visit(node: Node, pieces: list[Piece]) -> Iterator[Node | str]:
         pieces.append(Piece([_text(node)], [], ";"))
         yield from node.children
     elif node.type in _SCOPES:
-        yield from ("(", *node.children, ")")
+        yield "("
+        yield from node.children
+        yield ")"
     else:
         yield from node.children
 

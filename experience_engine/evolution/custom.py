@@ -20,7 +20,7 @@ from experience_engine.memory.strategy import Strategy, load_strategy
 
 
 class Custom(Strategy[Plan]):
-    """It sees a project's active lessons as items. One that it drops is archived; one that it rewrites, reworded."""
+    """It is given a project's active lessons as items. What it drops is archived."""
 
     def __init__(self, reference: str) -> None:
         self.name = reference

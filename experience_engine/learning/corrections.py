@@ -22,8 +22,10 @@ _FIRST_MOVES = 3
 _RULE = re.compile(
     r"(?i)(?:(?:and|also|please|pls|ok|no|but|btw|note|remember|remember to|rule|important)\W+)*"
     r"(?:(?:in|for) (?:this|our) (?:repo|repository|project|codebase)\W+)?"
-    r"(?:(?:(?:you|we) (?:should|must|need to) |we |make sure (?:to|you) )?(?:always|never) (?!mind)\w+(?<!ed)\b"
-    r"|(?:do not|don'?t) ever\b|from (?:now|here) on\b|going forward\b|in (?:the )?future\W+(?:please|do|use))"
+    r"(?:(?:(?:you|we) (?:should|must|need to) |we |make sure (?:to|you) )?"
+    r"(?:always|never) (?!mind)\w+(?<!ed)\b"
+    r"|(?:do not|don'?t) ever\b|from (?:now|here) on\b|going forward\b"
+    r"|in (?:the )?future\W+(?:please|do|use))"
     r"|.*\b(?:from (?:now|here) on|going forward)\W*$"
 )
 _ONE_OFF = re.compile(

@@ -36,8 +36,8 @@ def note(text: str, project: str, now: float, trigger: Trigger | None = None) ->
     text = shorten(redact(text), LONGEST_NOTE)
     trigger = trigger or trigger_in(text)
     return Lesson(
-        make_id(project, "note", text.lower()), project, Detector.NOTE, Claim.WISH, now, question(trigger), text,
-        trigger, portable_advice=text, everywhere=not project, stated=True, used_at=now,
+        make_id(project, "note", text.lower()), project, Detector.NOTE, Claim.WISH, now, question(trigger),
+        text, trigger, portable_advice=text, everywhere=not project, stated=True, used_at=now,
     )  # fmt: skip
 
 

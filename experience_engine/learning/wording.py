@@ -55,7 +55,8 @@ def failed_tool(finding: Finding, trigger: ToolTrigger) -> str:
 
 def wish(finding: Finding, rule: str) -> str:
     if finding.culprit and finding.remedy:
-        return f"Run it like {ticked(finding.remedy.text)}, not {ticked(finding.culprit.text, 50)}. {why(finding)}"
+        good, bad = ticked(finding.remedy.text), ticked(finding.culprit.text, 50)
+        return f"Run it like {good}, not {bad}. {why(finding)}"
     return why(finding) if finding.culprit else quote_person(rule, 240)
 
 

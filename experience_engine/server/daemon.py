@@ -115,7 +115,7 @@ class Daemon:
 
     @contextmanager
     def minding(self, part: str) -> Iterator[None]:
-        """For work that nobody is waiting on: a failure is logged once, and shown by `status` and `doctor`."""
+        """For work that nobody waits on: a failure is logged once, and shown by `status` and `doctor`."""
         try:
             yield
         except Exception as error:

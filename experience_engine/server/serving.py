@@ -86,8 +86,9 @@ def _tcp(daemon: Daemon) -> socket.socket:
     except OSError as error:
         listener = socket.create_server(("127.0.0.1", 0))
         daemon.troubles["port"] = (
-            f"Port {daemon.settings.port} cannot be used ({os.strerror(error.errno or 0)}), so the REST API is on "
-            f"{listener.getsockname()[1]}. Hooks are not affected. Set EXP_SERVER_PORT to choose another."
+            f"Port {daemon.settings.port} cannot be used ({os.strerror(error.errno or 0)}), "
+            f"so the REST API is on {listener.getsockname()[1]}. Hooks are not affected. "
+            "Set EXP_SERVER_PORT to choose another."
         )
     daemon.port = listener.getsockname()[1]
     return listener
