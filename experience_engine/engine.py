@@ -31,6 +31,8 @@ from experience_engine.search import documents
 from experience_engine.search.finder import Finder
 from experience_engine.search.semantic import SemanticIndex
 from experience_engine.settings import Settings
+from experience_engine.skills.documents import of_cases, of_skills
+from experience_engine.skills.records import Case, Skill
 from experience_engine.storage.seen import Marks, Seen
 from experience_engine.storage.store import Store
 
@@ -63,12 +65,16 @@ class Engine:
         self.ledger = store.shelf("ledger", Entry, Ledger())
         self.tallies = store.shelf("tally", Tally, Tallies(writer))
         self.seen = store.shelf("seen", Marks, Seen())
+        self.cases = store.shelf("case", Case)
+        self.skills = store.shelf("skill", Skill)
 
         self.finder = Finder(
             SemanticIndex(embedder, store.cabinet("vector"), settings, user) if embedder else None
         )
         self.finder.sources["lessons"] = lambda: documents.of_lessons(self.lessons)
         self.finder.sources["mistakes"] = lambda: documents.of_mistakes(self.mistakes)
+        self.finder.sources["cases"] = lambda: of_cases(self.cases)
+        self.finder.sources["skills"] = lambda: of_skills(self.skills)
         self.learner = Learner(self.lessons, self.mistakes, self.history)
         self.matcher = Matcher(self.lessons, lambda: self.settings.guard, exists)
         self.advisor = Advisor(self.matcher, self.ledger, self.finder.closeness, lambda prompt, project: None)

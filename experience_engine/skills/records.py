@@ -1,0 +1,94 @@
+"""Cases (one finished task each) and the skills that several of them share."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+GOOD_FROM = 0.7
+"""The quality from which a case counts towards a skill."""
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    """One thing that the agent tried."""
+
+    tool: str
+    text: str
+    """The command, the edited paths, or the tool's arguments."""
+    worked: bool
+    result: str = ""
+    """A short quotation of the error or the answer."""
+    action: str = ""
+    """What it has in common with the same step of another task; empty if it cannot be a step of a skill."""
+    times: int = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """A sub-problem, named in the agent's own words where it gave any."""
+
+    goal: str
+    attempts: tuple[Attempt, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    id: str
+    project: str
+    """A project, or a namespace of the API."""
+    session: str
+    at: float
+    intent: str
+    parts: tuple[Part, ...]
+    outcome: str
+    insight: str
+    quality: float
+    evidence: tuple[str, ...]
+    """What the quality rests on."""
+
+    @property
+    def approach(self) -> str:
+        lines = []
+        for number, part in enumerate(self.parts, 1):
+            lines.append(f"{number}. {part.goal}")
+            for it in part.attempts:
+                times = f" ({it.times} times)" * (it.times > 1)
+                verdict = "worked" if it.worked else "failed"
+                lines.append(f"   Tried: {it.tool}: {it.text}{times}")
+                lines.append(f"   Result: {verdict}{f': {it.result}' * bool(it.result)}")
+        return "\n".join((*lines, f"Outcome: {self.outcome}"))
+
+
+class Standing(StrEnum):
+    CANDIDATE = "candidate"
+    """Too few sessions have succeeded with it, so it is not retrieved."""
+    VALIDATED = "validated"
+    RETIRED = "retired"
+
+
+@dataclass(frozen=True, slots=True)
+class Skill:
+    id: str
+    project: str
+    name: str
+    description: str
+    """When to use it."""
+    steps: tuple[str, ...]
+    pitfalls: tuple[str, ...]
+    cases: tuple[str, ...]
+    """The ids of the cases that it was drawn from."""
+    standing: Standing
+    confidence: float
+    sessions: int
+    """In how many sessions it succeeded."""
+    created_at: float
+    updated_at: float
+
+    @property
+    def content(self) -> str:
+        """As Markdown."""
+        lines = ["## Steps", *(f"{number}. {step}" for number, step in enumerate(self.steps, 1))]
+        if self.pitfalls:
+            lines += ["", "## Pitfalls", *(f"- {pitfall}" for pitfall in self.pitfalls)]
+        return "\n".join(lines)
