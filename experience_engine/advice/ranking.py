@@ -54,7 +54,9 @@ def _terms(lesson: Lesson, now: float, languages: Collection[str]) -> Iterator[T
         yield Term("stale", -0.08, f"not confirmed for over {STALE_DAYS} days")
     if ignores := sum(at > max(confirmed, default=0.0) for at in lesson.times(Verdict.IGNORED)):
         yield Term(
-            "ignores", -min(round(0.08 * ignores, 2), 0.32), f"ignored {ignores}× since it was confirmed"
+            "ignores",
+            -min(round((0.08 if confirmed else 0.14) * ignores, 2), 0.32),
+            f"ignored {ignores}× since it was confirmed",
         )
     if languages and (own := languages_of(lesson)):
         same = not own.isdisjoint(languages)

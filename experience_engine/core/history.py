@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -19,6 +20,7 @@ MAX_TEXT = 600
 MAX_DAYS = 730
 MAX_HITS = 40
 """A backtest stops once the trigger has fired this often."""
+_ON_FILES = (CallKind.READ, CallKind.EDIT, CallKind.WRITE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,6 +127,12 @@ class History(Shelf[Page]):
         return Backtest(
             tuple(it for it in hits if it.went_well), tuple(it for it in hits if not it.went_well)
         )
+
+    def files_in(self, folder: str, project: str) -> list[str]:
+        """The names of those that were read or edited without failing, the most used first."""
+        paths = (it.where for it in self.traces(project) if it.went_well and it.kind in _ON_FILES)
+        names = Counter(name for path in paths if (name := path.removeprefix(f"{folder}/")) != path)
+        return [name for name, _ in names.most_common() if "/" not in name]
 
     def note_use(self, project: str, at: float) -> None:
         days, day = self.days(project), int(at // DAY)

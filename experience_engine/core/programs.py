@@ -57,6 +57,9 @@ CHECK_WORDS = _names(
 
 INTERPRETERS = SHELLS | _names("node perl php py python python3 ruby")
 
+BUILDERS = _names("cargo dotnet go swift zig")
+"""Their `run` builds the project's own program and runs it."""
+
 SCRIPT_RUNNERS = _names("bun deno just make mise npm pnpm task turbo yarn")
 """What they run is defined by the project."""
 

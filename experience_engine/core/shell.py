@@ -19,6 +19,8 @@ _DURATION = re.compile(r"[\d.]+[smhd]?")
 _NAME_PARTS = re.compile(r"[:_.-]")
 _SCRIPT_FLAG = re.compile(r"-[a-z]*c")
 _STARTS_WRAPPER = programs.WRAPPERS | {runner.split()[0] for runner in programs.RUNNERS}
+_LISTS = (("branch",), ("remote",), ("tag",))
+"""With no operand, these subcommands of git only list."""
 _VERB = re.compile(r"[a-z][a-z0-9:_-]*")
 
 
@@ -93,6 +95,8 @@ class Command:
             in_place = self.program == "sed" and any(arg.startswith("-i") for arg in self.args)
             return not (self.writes or in_place or "-delete" in self.args)
         asks = "--help" in self.args or "--version" in self.args
+        if self.program == "git" and self.subcommand in _LISTS and len(self.operands) == 1:
+            return True
         return asks or not (self.writes or programs.LOOKING_VERBS.isdisjoint(self.verbs[:2]))
 
     @property

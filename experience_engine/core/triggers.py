@@ -174,7 +174,8 @@ class PathTrigger:
             return iter(())
         if self.access == "read whole":
             whole = shape.call.kind == "read" and _RANGES.isdisjoint(shape.call.arguments)
-            paths = shape.reads if whole else ()
+            printed = (it for one in shape.commands if one.program == "cat" for it in one.paths)
+            paths = shape.reads if whole else tuple(map(shape.relative, printed)) if self.unless else ()
         else:
             paths = {"edit": shape.edits, "read": shape.reads, "any": shape.paths}[self.access]
         return (it for it in paths if fits(it, self.path) and not any(fits(it, no) for no in self.unless))

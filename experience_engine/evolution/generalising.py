@@ -60,6 +60,10 @@ def _of_code(sources: Sequence[Lesson], triggers: Sequence[CodeTrigger]) -> Iter
 
     if same := _shared(map(anchors, sources)):
         what = ticked(" … ".join(same))
+        # The sign that followed it every time tells a type's argument from a value's.
+        pattern = re.compile(rf"{re.escape(same[-1])}([<(\[])")
+        sign = _shared(found and found[1] for found in (pattern.search(it.examples[0].bad) for it in sources))
+        same = (*same[:-1], same[-1] + (sign or ""))
         yield Generalisation(replace(base, all_of=same), sentence(what, "types"), fix)
         return
     phrases = [max(anchors(lesson), key=len, default="") for lesson in sources]

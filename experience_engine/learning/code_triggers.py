@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 
@@ -15,6 +15,10 @@ from experience_engine.learning.rewrites import Rewrite
 _TOKEN = re.compile(r"\w+|[^\w\s]")
 _STRING = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'""")
 _DECLARES = re.compile(r"\b(?:def|fn|func|function|class|type|struct|const|let|var|val)\s+(?:\([^)]*\) )?$")
+_DECLARATION = re.compile(
+    r"\b(?:def|fn|func|function|class|type|struct|const|let|var|val) +(?:\([^)\n]*\) )?(\w+)|\b(\w+(?:, \w+){0,3}) :="
+)
+_MOST_NAMES = 4
 _ASSIGNED = re.compile(r"(?:, \w+)* ?:?=(?!=)")
 _QUALIFIER = re.compile(r"\w+(?:\.|::|->)$")
 _MEMBERS = re.compile(r"(?:(?:\.|::|->)\w+)+(?=[(<])")
@@ -52,7 +56,6 @@ def code_triggers(rewrite: Rewrite, reason: str) -> Iterator[CodeTrigger]:
         yield trigger
         if subject := subject_of(rewrite, trigger):
             yield replace(trigger, all_of=(*trigger.all_of, subject))
-        yield replace(trigger, files=(rewrite.path,))
 
 
 def following(rewrite: Rewrite, reason: str) -> CodeTrigger | None:
@@ -60,6 +63,19 @@ def following(rewrite: Rewrite, reason: str) -> CodeTrigger | None:
     best = _best(_fresh(rewrite.inserted, rewrite.removed or rewrite.bad), reason)
     return (
         CodeTrigger((best.text,), files=code.kindred(rewrite.path)) if best and not rewrite.undone else None
+    )
+
+
+def declared_in(texts: Iterable[str]) -> frozenset[str]:
+    found = (groups for text in texts for groups in _DECLARATION.findall(text[:20_000]))
+    return frozenset(name for groups in found for group in groups for name in code.NAME.findall(group))
+
+
+def is_sweeping(rewrite: Rewrite) -> bool:
+    """So many names came or went that no one of them can be called the mistake."""
+    gone, new = _fresh(rewrite.removed, rewrite.inserted), _fresh(rewrite.inserted, rewrite.bad)
+    return (
+        len({name.text for name in gone}) > _MOST_NAMES or len({name.text for name in new}) > 2 * _MOST_NAMES
     )
 
 
@@ -135,6 +151,12 @@ def _reshaped(rewrite: Rewrite, reason: str, base: CodeTrigger) -> Iterator[Code
     if re.fullmatch(r"\w+(?: \w+)+", put) and start:
         yield replace(base, all_of=(old[was[max(start - 2, 0)].start() : at].strip(),), absent=(put,))
     elif call := _enclosing_call(old[:at], qualified=needed is not None):
+        if (
+            needed
+            and needed.in_string
+            and " " in new[at:].partition(")")[0].rpartition('"')[0].rpartition('"')[2]
+        ):
+            return  # a message was reworded
         if needed:
             yield replace(base, all_of=call, absent=(needed.text,))
         elif old[at - 1 : at + 1] == "()":

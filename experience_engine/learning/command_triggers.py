@@ -24,7 +24,7 @@ def from_error(bad: Command, failure: Failure, output: str) -> Iterator[CommandT
     named = naming(bad, failure.named) if failure.named else ""
     base = CommandTrigger(bad.program, bad.subcommand)
     match failure.cause:
-        case Cause.NOT_INSTALLED if "/" not in failure.named:
+        case Cause.NOT_INSTALLED if "/" not in failure.named and failure.named.islower():
             yield CommandTrigger(bad.program, without=("via:*",) if not bad.wrappers else ())
         case Cause.USAGE if is_flag(named):
             yield replace(base, having=(named.partition("=")[0],))
@@ -39,7 +39,9 @@ def from_error(bad: Command, failure: Failure, output: str) -> Iterator[CommandT
         case Cause.IGNORED if ignored := ignored_path(output):
             yield replace(base, having=(ignored,))
         case Cause.BLOCKED if bad.program not in programs.READERS:
-            targets = tuple(it for it in _operands(bad) if contains(failure.line, it))[:1]
+            targets = tuple(it for it in _operands(bad) if contains(failure.line, it) and not it.isdigit())[
+                :1
+            ]
             yield replace(base, having=targets)
             if not targets and bad.flags:
                 yield replace(base, having=tuple(bad.flags[:3]))

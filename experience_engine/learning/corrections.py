@@ -28,6 +28,13 @@ _RULE = re.compile(
     r"|in (?:the )?future\W+(?:please|do|use))"
     r"|.*\b(?:from (?:now|here) on|going forward)\W*$"
 )
+_ASKS = re.compile(
+    r"(?i)\W*(?:(?:ok|okay|and|also|now|so|hmm+|please)\W+)*(?:(?:can|could|should|shall|do|would) (?:we|you)\b|let'?s\b)"
+)
+_OBJECTS = re.compile(r"(?i)\W*(?:no|not|wrong|don'?t|use|stop|undo|revert)\b")
+_EVERYDAY = frozenset({"add", "build", "check", "commit", "fix", "git", "go", "just", "make", "run", "test"})
+"""Words that turn up in a sentence without being about a command."""
+_SHORTEST_REMARK = 16
 _ONE_OFF = re.compile(
     r"(?i)\b(?:for now|this time|this once|just this|today|yet|this (?:pr|task|branch|one))\b"
 )
@@ -69,6 +76,14 @@ def standing_rule(text: str) -> str:
     return ""
 
 
+def only_asks(text: str) -> bool:
+    """A question, a request or a word of assent may be followed by rework, but does not say what was wrong."""
+    telling = [it for it in sentences(text) if it[-1] not in "?？" and not _ASKS.match(it)]
+    return sum(len(it.encode(errors="replace")) for it in telling) < _SHORTEST_REMARK and not _OBJECTS.match(
+        text
+    )
+
+
 def _stated_rule(trail: Trail, message: Message) -> Finding | None:
     if not standing_rule(message.text):
         return None
@@ -91,8 +106,9 @@ def _redone(bad: Shape, good: Shape, said: str) -> Finding | None:
         before, after = ({it.program, *it.flags, *it.wrappers, *it.subcommand} for it in (culprit, remedy))
         if culprit.program == remedy.program and culprit.subcommand != remedy.subcommand:
             before = after = set()  # the next step of the work, unless the first was stopped
-        named = any(contains(said, word) for word in before ^ after)
+        named = any(contains(said, word) for word in (before ^ after) - _EVERYDAY)
         stopped = bad.call.outcome is Outcome.DECLINED
-        if named or (stopped and culprit.program != remedy.program):
+        other_tool = culprit.program != remedy.program and culprit.subcommand and remedy.subcommand
+        if named or (stopped and other_tool and not only_asks(said)):
             return Finding(Detector.USER_CORRECTION, bad, good, culprit, remedy, said=said)
     return None

@@ -34,6 +34,8 @@ class Finding:
     """The person's words."""
     remark: str = ""
     """The agent's own explanation."""
+    declared: frozenset[str] = frozenset()
+    """For an edit, the names that the session's edits have declared."""
 
 
 def time_of(step: Step) -> float:

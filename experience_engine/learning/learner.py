@@ -13,15 +13,17 @@ from experience_engine.core.lessons import Claim, Example, Lesson, Mistake, Rela
 from experience_engine.core.quoting import quote_output
 from experience_engine.core.shapes import Shape
 from experience_engine.core.shelf import Shelf
-from experience_engine.core.triggers import CodeTrigger, CommandTrigger, Trigger
+from experience_engine.core.triggers import CodeTrigger, CommandTrigger, PathTrigger, Trigger
 from experience_engine.core.words import shorten
 from experience_engine.learning import admission, evidence
 from experience_engine.learning.bad_edits import revert, test_fix
-from experience_engine.learning.code_triggers import subject_of
+from experience_engine.learning.code_triggers import declared_in, is_sweeping, subject_of
 from experience_engine.learning.corrections import user_correction
-from experience_engine.learning.distil import Draft, distil
+from experience_engine.learning.distil import distil
+from experience_engine.learning.drafts import Draft
 from experience_engine.learning.failed_calls import error_fix, retry_loop
 from experience_engine.learning.findings import Finding, Step, time_of
+from experience_engine.learning.path_lessons import path_advice
 from experience_engine.learning.wording import question
 
 DETECTORS = (error_fix, retry_loop, user_correction, test_fix, revert)
@@ -71,8 +73,11 @@ class Learner:
         for detect in DETECTORS:
             if finding := detect(state.trail):
                 state.unchecked = [edit for edit in state.unchecked if edit is not finding.bad]
+                if finding.rewrite:
+                    changes = (it for one in state.trail if isinstance(one, Shape) for it in one.changes)
+                    finding = replace(finding, declared=declared_in(f"{it.old}\n{it.new}" for it in changes))
                 verdicts += self._learn(finding, session.key, project, time_of(step))
-                if finding.good and finding.failed and finding.failed.failure:
+                if finding.good and finding.failed and finding.failed.failure and not finding.rewrite:
                     self.just_mended.append(finding.failed.failure.signature)
         return verdicts
 
@@ -160,11 +165,16 @@ class Learner:
         if bad and (finding.said or finding.rewrite):
             self._history.retract(project, bad)
             for known in self._firing(bad, project):
-                if known.claim is Claim.WISH or isinstance(known.trigger, CodeTrigger):
+                if _is_what_was_mended(known, finding):
                     self._lessons.put(self._reconsidered(evidence.confirmed(known, session, at), known, at))
                     verdicts.append((bad, known.id, Verdict.CONFIRMED))
         draft = distil(finding)
         new = draft and self._lesson(draft, finding, project, example)
+        if new and bad and isinstance(new.trigger, PathTrigger) and new.trigger.missing:
+            # What lies under a folder that is known not to exist needs no lesson of its own.
+            wider = (it for it in self._firing(bad, project) if it.trigger and it.trigger.missing_path)
+            if known := min(wider, key=lambda it: len(it.question), default=None):
+                new = replace(new, id=known.id, trigger=known.trigger)
         taught = self.admit(new, bad, finding.good).id if new else ""
         if bad:
             id = make_id(project, session, bad.call.id, str(bad.call.at))
@@ -172,7 +182,7 @@ class Learner:
         return verdicts
 
     def _lesson(self, draft: Draft, finding: Finding, project: str, example: Example) -> Lesson | None:
-        bad, good = finding.bad, finding.good
+        bad, good = finding.bad, None if finding.rewrite and finding.rewrite.undone else finding.good
         fitting = [
             it
             for it in draft.triggers
@@ -182,17 +192,19 @@ class Learner:
             return None
         if fitting and (wider := self._for_whole_program(fitting[0], project)):
             fitting.insert(0, wider)
-        # Calls from before a person's wish do not count against it.
         scope = "" if draft.everywhere else project
-        passing = (it for it in fitting if draft.claim is Claim.WISH or self._passes(it, scope, 0.0))
+        passing = (it for it in fitting if draft.outright or self._passes(it, scope, 0.0))
         proven = next(passing, None)
         trigger = proven or next(iter(fitting), None)
         is_code = finding.rewrite and isinstance(trigger, CodeTrigger)
         subject = subject_of(finding.rewrite, trigger) if is_code else ""  # type: ignore[arg-type]
+        advice = draft.advice.strip()
+        if isinstance(trigger, PathTrigger) and trigger.missing:
+            advice = path_advice(trigger.path, draft, lambda folder: self._history.files_in(folder, project))
         quiet = draft.unproven or (trigger is not None and proven is None)
         return Lesson(
             make_id(project, trigger.describe() if trigger else draft.advice.lower(), subject, draft.claim),
-            project, finding.detector, draft.claim, example.at, question(trigger), draft.advice.strip(),
+            project, finding.detector, draft.claim, example.at, question(trigger), advice,
             trigger, draft.error, draft.fix, draft.portable_advice,
             everywhere=draft.everywhere and bool(draft.portable_advice),
             status=Status.SILENT if quiet else Status.ACTIVE,
@@ -217,6 +229,17 @@ class Learner:
 
     def _passes(self, trigger: Trigger, project: str, since: float) -> bool:
         return self._history.backtest(trigger, project, since).passed
+
+
+def _is_what_was_mended(lesson: Lesson, finding: Finding) -> bool:
+    """An edit may hold several known mistakes, of which only one was objected to."""
+    trigger, rewrite = lesson.trigger, finding.rewrite
+    if isinstance(trigger, CodeTrigger) and rewrite:
+        before, after = (trigger.lines_in("\n".join(it), rewrite.path) for it in (rewrite.bad, rewrite.good))
+        return len(after) < len(before) and not is_sweeping(rewrite)
+    return lesson.claim is Claim.WISH and not (
+        finding.remedy and finding.good and lesson.is_about(finding.good)
+    )
 
 
 def _guessed(lesson: Lesson, edit: Shape, lessons: LessonShelf) -> bool:

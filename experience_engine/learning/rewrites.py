@@ -13,7 +13,7 @@ MAX_REMOVED = 5
 MAX_INSERTED = 8
 """A larger change is new work, not the mending of one mistake."""
 _MAX_COMPARED = 600
-_CONTEXT = 3
+_CONTEXT = 5
 _IMPORT = re.compile(r"\s*(?:import|using|use|require|#include|from \S+ import)\b|\s*\"[\w./-]+\"$")
 
 
@@ -55,7 +55,7 @@ def rewrite_of(first: Change, second: Change) -> Rewrite | None:
     ours = {line.strip() for line in code.added_lines(first)}
     start, end = max(hunks[0][1] - _CONTEXT, 0), hunks[-1][2] + _CONTEXT
     touched = removed or bad[max(hunks[0][1] - 1, 0) : hunks[0][1] + 1]
-    if end - start > 20 or not any(line.strip() in ours for line in touched):
+    if end - start > 24 or not any(line.strip() in ours for line in touched):
         return None
     return Rewrite(
         first.path,

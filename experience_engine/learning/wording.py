@@ -107,13 +107,14 @@ def _fault(finding: Finding, trigger: CommandTrigger, has_example: bool) -> str:
         case Cause.NOT_INSTALLED if not trigger.subcommand:
             return f"{name} is not on the PATH here.{instead or ' Do without it.'}"
         case Cause.USAGE if having:
+            instead = "" if other else instead  # another program is no way to run this one
             return f"{name} does not accept {having}.{instead or ('' if has_example else ' Leave it out.')}"
         case Cause.USAGE if not trigger.without:
             return (
                 f"There is no {name} here.{instead or ('' if has_example else ' List what there is first.')}"
             )
     if trigger.without:
-        return f"{name} needs {describe_mark(trigger.without[0])} here."
+        return f"{name}{f' with {having}' if having else ''} needs {describe_mark(trigger.without[0])} here."
     return f"{name}{f' with {having}' if having else ''} fails here.{instead}"
 
 
