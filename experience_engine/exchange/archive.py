@@ -1,0 +1,132 @@
+"""A whole store as JSON Lines. It goes by the store's own list of kinds, so it knows none of them."""
+
+from __future__ import annotations
+
+import base64
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import orjson
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from experience_engine.core.errors import ExperienceError
+from experience_engine.core.shelf import Record
+from experience_engine.exchange.principles import timestamp
+from experience_engine.storage.merge import merge
+from experience_engine.storage.store import Store
+
+FORMAT = "experience-engine"
+VERSION = 1
+_DERIVED = frozenset({"vector"})
+"""Embeddings are made again by whichever model the other store uses."""
+
+
+class _Header(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+    format: Literal["experience-engine"]
+    version: int
+    records: int | None = None
+
+
+@dataclass(slots=True)
+class Loaded:
+    added: Counter[str] = field(default_factory=Counter)
+    """By kind."""
+    known: int = 0
+    left_out: set[str] = field(default_factory=set)
+    """The projects that this store may not hold."""
+
+
+def dump(store: Store, now: float) -> list[str]:
+    """The caller is the store's writer, so that the lines are of one moment."""
+    lines = [orjson.dumps(it).decode() for it in _entries(store)]
+    header = {"format": FORMAT, "version": VERSION, "exported_at": timestamp(now), "records": len(lines)}
+    return [orjson.dumps(header).decode(), *lines]
+
+
+def load(store: Store, text: str, allows: Callable[[str], bool]) -> Loaded:
+    """Adds to what the store holds. Every line is checked before the first is stored."""
+    records, values = _parse(store, text)
+    loaded, kept = Loaded(), set()
+    loaded.left_out = {it for it in {record.project for _, record in records} if it and not allows(it)}
+    for name, record in records:
+        if record.project in loaded.left_out:
+            continue
+        kept.add(record.id)
+        kind = store.kinds[name]
+        if (ours := kind.shelf.get(record.id)) is None:
+            kind.shelf.put(record)
+            loaded.added[name] += 1
+            continue
+        loaded.known += 1
+        if ours != record and (joined := merge(None, ours, record, kind.unite)) != ours:
+            kind.shelf.put(joined)
+    for name, given in values.items():
+        # A value does not say which project it is from, except by having a record's id.
+        wanted = given.keys() & kept if loaded.left_out else set(given)
+        new = wanted - store.cabinets[name].ids()
+        store.cabinets[name].put_many({id: given[id] for id in new})
+        loaded.added.update([name] * len(new))
+        loaded.known += len(wanted) - len(new)
+    return loaded
+
+
+def _entries(store: Store) -> Iterator[dict[str, Any]]:
+    for name, kind in sorted(store.kinds.items()):
+        for record in sorted(kind.shelf, key=lambda it: it.id):
+            yield {"kind": name, "record": orjson.Fragment(kind.codec.dump_json(record))}
+    for name in sorted(store.cabinets.keys() - _DERIVED):
+        cabinet = store.cabinets[name]
+        for id, value in sorted(cabinet.get_many(cabinet.ids()).items()):
+            yield {"kind": name, "id": id, "base64": base64.b64encode(value).decode()}
+
+
+def _parse(store: Store, text: str) -> tuple[list[tuple[str, Record]], dict[str, dict[str, bytes]]]:
+    lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+    expected = _header(lines[0][1] if lines else "").records
+    records: list[tuple[str, Record]] = []
+    values: dict[str, dict[str, bytes]] = {}
+    for number, line in lines[1:]:
+        try:
+            entry = orjson.loads(line)
+            name = entry["kind"]
+            if name not in (store.kinds if "record" in entry else store.cabinets):
+                raise _bad(number, f"this version knows no kind {name!r}", "Upgrade Experience Engine")
+            if "record" in entry:
+                records.append((name, store.kinds[name].codec.validate_json(orjson.dumps(entry["record"]))))
+            else:
+                value = base64.b64decode(entry["base64"], validate=True)
+                values.setdefault(name, {})[str(entry["id"])] = value
+        except ValidationError as invalid:
+            first = invalid.errors()[0]
+            raise _bad(number, f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from None
+        except orjson.JSONDecodeError:
+            raise _bad(number, "it is not JSON") from None
+        except (LookupError, TypeError, ValueError):
+            raise _bad(number, "it needs `kind` with `record`, or with `id` and `base64`") from None
+    if expected not in (None, len(lines) - 1):
+        raise ExperienceError(
+            f"Nothing was imported: the first line promises {expected:,} records, and {len(lines) - 1:,} "
+            "follow. Copy the file again or, if you changed it on purpose, take `records` out of that line."
+        )
+    return records, values
+
+
+def _header(line: str) -> _Header:
+    try:
+        header = _Header.model_validate_json(line)
+    except ValidationError:
+        raise ExperienceError(
+            "That is neither a principle from `experience share` (one JSON object) nor a store from "
+            "`experience export` (JSON Lines, its header first). For the Node engine's files, use --from-node."
+        ) from None
+    if header.version > VERSION:
+        raise ExperienceError(f"That export is of format {header.version}. Upgrade Experience Engine.")
+    return header
+
+
+def _bad(number: int, cause: str, remedy: str = "Correct the line, or export again") -> ExperienceError:
+    return ExperienceError(f"Nothing was imported. Line {number:,}: {cause}. {remedy}.")
