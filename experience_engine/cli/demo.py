@@ -9,6 +9,7 @@ from pathlib import Path
 
 import click
 
+from experience_engine.cli.dashboard import open_option
 from experience_engine.cli.terminal import heading, say
 from experience_engine.core.events import Call
 from experience_engine.core.moments import Ask, Moment
@@ -22,8 +23,19 @@ from experience_engine.storage.store import scratch_store
 
 
 @click.command()
-def demo() -> None:
+@click.option("--dashboard", is_flag=True, help="Show ten invented weeks in the dashboard instead.")
+@open_option
+def demo(dashboard: bool, no_open: bool) -> None:
     """Watch the real engine learn from an invented history. Nothing of yours is read or changed."""
+    if dashboard:
+        from experience_engine.cli.demo_dashboard import show_dashboard  # it imports the whole server
+
+        show_dashboard(opens=not no_open)
+    else:
+        _tell()
+
+
+def _tell() -> None:
     with (
         tempfile.TemporaryDirectory() as root,
         closing(Engine(scratch_store(), Settings.model_construct())) as engine,

@@ -1,0 +1,97 @@
+"""Templates, and the filters by which they put records into words."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from datetime import datetime
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from markupsafe import Markup, escape
+from starlette.responses import HTMLResponse
+
+from experience_engine.core.events import DAY, HOUR
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+BASE = "/dashboard"
+
+_TICKED = re.compile(r"`([^`\n]+)`")
+_LABELLED = re.compile(r"\S* ?\[Experience[^\]]*\]: (.*?) \(id \w+\)", re.DOTALL)
+# Control characters, the marks that reorder text, and half surrogate pairs.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def render(template: str, context: Mapping[str, Any]) -> str:
+    return _UNPRINTABLE.sub("\ufffd", _environment().get_template(template).render(context))
+
+
+def html(template: str, context: Mapping[str, Any], status: int = 200) -> HTMLResponse:
+    return HTMLResponse(render(template, context), status)
+
+
+@cache
+def _environment() -> Environment:
+    from jinja2 import Environment, PackageLoader, StrictUndefined  # most daemons never serve a page
+
+    environment = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals["base"] = BASE
+    filters = (prose, gist, ago, day, moment, number, count, project_name, duration)
+    environment.filters.update({it.__name__: it for it in filters})
+    return environment
+
+
+def prose(text: str) -> Markup:
+    """Escaped, with what stands between backticks set as code."""
+    pieces = _TICKED.split(text)
+    return Markup().join(
+        Markup("<code>{}</code>").format(it) if odd % 2 else escape(it) for odd, it in enumerate(pieces)
+    )
+
+
+def gist(said: str) -> str:
+    """What an agent was told, without the label and the id around it."""
+    return found[1] if (found := _LABELLED.match(said)) else said
+
+
+def ago(at: float, now: float) -> str:
+    age = now - at
+    if age >= 30 * DAY:
+        return day(at)
+    units = (("day", DAY), ("hour", HOUR), ("minute", 60))
+    return next((f"{count(int(age // size), unit)} ago" for unit, size in units if age >= size), "just now")
+
+
+def day(at: float) -> str:
+    local = datetime.fromtimestamp(at).astimezone()
+    return f"{local.day} {local:%b %Y}"
+
+
+def moment(at: float) -> str:
+    return datetime.fromtimestamp(at).astimezone().isoformat(" ", "minutes")
+
+
+def number(value: int) -> str:
+    return f"{value:,}"
+
+
+def count(value: int, noun: str, plural: str = "") -> str:
+    return f"{value:,} {noun if value == 1 else plural or noun + 's'}"
+
+
+def duration(seconds: float) -> str:
+    if 0 < seconds < 1:
+        return f"{max(1000 * seconds, 1):.0f} ms"
+    return f"{seconds:.1f} s".replace(".0 ", " ") if seconds < 120 else f"{seconds / 60:,.0f} min"
+
+
+def project_name(project: str) -> str:
+    return project.rstrip("/").rpartition("/")[2] or "all projects"
