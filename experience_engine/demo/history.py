@@ -1,4 +1,4 @@
-"""Ten weeks of an agent's work on three projects. The scripts say what it tried; the engine decides the rest."""
+"""Ten weeks of work on three projects. The scripts say what an agent tried; the engine decides the rest."""
 
 from __future__ import annotations
 
@@ -22,7 +22,18 @@ def sessions(now: float) -> list[Script]:
         number = next(numbers)
         return Script(root, f"demo-{number}", now - days_ago * DAY - (1 + number % 7) * HOUR)
 
-    threads = (_packages, _flags, _generated, _compose, _installer, _commits, _timeouts, _migrations, _slips)
+    threads = (
+        _packages,
+        _flags,
+        _generated,
+        _compose,
+        _installer,
+        _commits,
+        _timeouts,
+        _migrations,
+        _slips,
+        _singletons_again,
+    )
     return [*singletons.sessions(SHOP, now - 28 * DAY), *(it for each in threads for it in each(begin))]
 
 
@@ -156,13 +167,29 @@ def _migrations(begin: Begin) -> Iterator[Script]:
 
 
 def _slips(begin: Begin) -> Iterator[Script]:
-    """Mistakes that were made once, and the singleton that comes back after its principle."""
-    for root, days, task, bad, error, good in (
-        (REPORTS, 68, "Run last month's report", "python run.py", "bash: python: command not found", "python3 run.py"),
-        (REPORTS, 14, "Which tests are slow?", "pytest --slowest 5", "error: unrecognized arguments: --slowest", "pytest --durations 5"),
-        (STOREFRONT, 35, "Check the types", "pnpm run typecheck", "ERR_PNPM_NO_SCRIPT Missing script: typecheck", "pnpm run check"),
-    ):  # fmt: skip
-        yield begin(root, days).says(task).fails(bad, error).runs(good, "ok")
+    """Mistakes that were made once."""
+    yield (
+        begin(REPORTS, 68)
+        .says("Run last month's report")
+        .fails("python run.py", "bash: python: command not found")
+        .runs("python3 run.py")
+    )
+    yield (
+        begin(REPORTS, 14)
+        .says("Which tests are slow?")
+        .fails("pytest --slowest 5", "error: unrecognized arguments: --slowest")
+        .runs("pytest --durations 5")
+    )
+    yield (
+        begin(STOREFRONT, 35)
+        .says("Check the types")
+        .fails("pnpm run typecheck", "ERR_PNPM_NO_SCRIPT Missing script: typecheck")
+        .runs("pnpm run check")
+    )
+
+
+def _singletons_again(begin: Begin) -> Iterator[Script]:
+    """By now there is a principle."""
     for days, service in ((21, "DbContext"), (10, "HttpClient"), (0, "DbContext")):
         bad, good = (singletons.registration(it, service) for it in ("Singleton", "Scoped"))
         yield (

@@ -1,4 +1,4 @@
-"""The dashboard: pages rendered on the server, with a little script for forms, the chart and the live feed."""
+"""The dashboard: pages rendered on the server, with scripts for forms, the chart and the live feed."""
 
 from starlette.middleware import Middleware
 from starlette.responses import RedirectResponse

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 
 from experience_engine import steering
@@ -30,8 +31,10 @@ class Happening:
     move: Move | None = None
 
 
-def by_trust(lesson: Lesson) -> tuple[object, ...]:
-    return lesson.status is not Status.ACTIVE, lesson.tier, -lesson.confidence, -lesson.used_at, lesson.id
+def by_trust(lessons: Iterable[Lesson], now: float) -> list[Lesson]:
+    return sorted(
+        lessons, key=lambda it: (it.status is not Status.ACTIVE, it.tier, -score(it, now), -it.used_at, it.id)
+    )
 
 
 def projects_of(engine: Engine) -> list[str]:
@@ -51,7 +54,7 @@ def _lessons(look: Look) -> Context:
         if status in (None, it.status) and (not project or it.applies_in(project))
     ]
     found = look.matching(chosen, lambda it: f"{it.id} {it.question} {it.advice}")
-    shown = look.paged(sorted((it for it in found if tier in (None, it.tier)), key=by_trust))
+    shown = look.paged(by_trust((it for it in found if tier in (None, it.tier)), look.now))
     return {
         "found": shown,
         "scores": {it.id: score(it, look.now) for it in shown.rows},

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import heapq
 from collections import Counter
 from collections.abc import AsyncIterator
 
@@ -24,7 +23,8 @@ from experience_engine.server.dashboard.pages import Context, Look, page
 
 _IN_THE_FEED = (Kind.WARNING, Kind.REFUSAL, Kind.FIX)
 _HEARTBEAT = 20.0
-_AT_A_GLANCE = 4
+_LATEST = 3
+_BELIEFS = 5
 
 
 def _overview(look: Look) -> Context:
@@ -38,8 +38,8 @@ def _overview(look: Look) -> Context:
         "series": [
             [getattr(it, name) for it in days] for name in ("at", "mistakes", "lessons", "principles")
         ],
-        "latest": _advice(engine)[:_AT_A_GLANCE],
-        "beliefs": heapq.nsmallest(_AT_A_GLANCE, active, key=by_trust),
+        "latest": _advice(engine)[:_LATEST],
+        "beliefs": by_trust(active, look.now)[:_BELIEFS],
         "is_new": not len(engine.lessons) and not len(engine.ledger),
     }
 

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 BASE = "/dashboard"
 
 _TICKED = re.compile(r"`([^`\n]+)`")
+_QUOTATION = re.compile(r'(?<=\.) (?:Last time|The agent found|The user said|This worked): ["`]')
 _LABELLED = re.compile(r"\S* ?\[Experience[^\]]*\]: (.*?) \(id \w+\)", re.DOTALL)
 # Control characters, the marks that reorder text, and half surrogate pairs.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -44,7 +45,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.globals["base"] = BASE
-    filters = (prose, gist, ago, day, moment, number, count, project_name, duration)
+    filters = (prose, rule, quotation, gist, ago, day, moment, number, count, project_name, duration)
     environment.filters.update({it.__name__: it for it in filters})
     return environment
 
@@ -52,9 +53,21 @@ def _environment() -> Environment:
 def prose(text: str) -> Markup:
     """Escaped, with what stands between backticks set as code."""
     pieces = _TICKED.split(text)
-    return Markup().join(
-        Markup("<code>{}</code>").format(it) if odd % 2 else escape(it) for odd, it in enumerate(pieces)
-    )
+    return Markup().join(_code(it) if odd % 2 else escape(it) for odd, it in enumerate(pieces))
+
+
+def _code(text: str) -> Markup:
+    """A browser would break `--stat` after a hyphen, so short pieces are kept whole."""
+    return Markup('<code class="whole">{}</code>' if len(text) <= 20 else "<code>{}</code>").format(text)
+
+
+def rule(advice: str) -> str:
+    """What to do, without the evidence that is quoted after it."""
+    return _QUOTATION.split(advice, maxsplit=1)[0]
+
+
+def quotation(advice: str) -> str:
+    return advice.removeprefix(rule(advice)).strip()
 
 
 def gist(said: str) -> str:

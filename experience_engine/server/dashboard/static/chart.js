@@ -16,8 +16,8 @@ function draw() {
 
   function showValues({ cursor }) {
     const at = cursor.idx ?? data[0].length - 1;
-    dayLabel.textContent = cursor.idx == null ? "Today" : day(data[0][at]);
-    keys.forEach((key, number) => (key.nextSibling.textContent = data[number + 1][at].toLocaleString("en")));
+    dayLabel.textContent = cursor.idx == null ? "" : day(data[0][at]);
+    keys.forEach((key, number) => (key.nextElementSibling.textContent = data[number + 1][at].toLocaleString("en")));
   }
 
   const options = {
