@@ -56,6 +56,9 @@ def merged(old: Lesson, new: Lesson) -> Lesson:
     if new.fix and not old.fix and not old.stated and old.project == new.project:
         old = replace(old, advice=new.advice, portable_advice=new.portable_advice, fix=new.fix)
         old = replace(old, detector=new.detector)
+        # The fix may show that it is worth telling, or that it was a one-off.
+        if old.is_live and not old.evidence and not old.targets(Relation.SUPERSEDES):
+            old = old.with_status(new.status, new.created_at)
     return replace(old, used_at=max(old.used_at, new.used_at), slow=old.slow or new.slow)
 
 
@@ -69,7 +72,7 @@ def reversed_by(new: Lesson, bad: Shape | None, good: Shape | None, lessons: Les
     return [
         old
         for old in lessons.advising(bad.keys, new.project)
-        if old.is_live
+        if old.status in (Status.ACTIVE, Status.ARCHIVED)
         and old.id != new.id
         and old.project == new.project
         and old.fix

@@ -16,7 +16,8 @@ _TOKEN = re.compile(r"\w+|[^\w\s]")
 _STRING = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'""")
 _DECLARES = re.compile(r"\b(?:def|fn|func|function|class|type|struct|const|let|var|val)\s+(?:\([^)]*\) )?$")
 _DECLARATION = re.compile(
-    r"\b(?:def|fn|func|function|class|type|struct|const|let|var|val) +(?:\([^)\n]*\) )?(\w+)|\b(\w+(?:, \w+){0,3}) :="
+    r"\b(?:def|fn|func|function|class|type|struct|const|let|var|val) +(?:\([^)\n]*\) )?(\w+)"
+    r"|\b(\w+(?:, \w+){0,3}) :="
 )
 _MOST_NAMES = 4
 _ASSIGNED = re.compile(r"(?:, \w+)* ?:?=(?!=)")
@@ -179,7 +180,7 @@ def _other_signs(
 def _left_out(rewrite: Rewrite, reason: str, base: CodeTrigger) -> Iterator[CodeTrigger]:
     """A line was missing. The call to blame is the one whose result that line uses."""
     needed = _best(_fresh(rewrite.inserted, rewrite.bad), reason)
-    used = {name.text for name in _names(rewrite.inserted)}
+    used = set(re.findall(r"\w+", " ".join(rewrite.inserted)))
     if needed is None or len(rewrite.inserted) > 2:
         return
     for line in rewrite.bad:
@@ -219,4 +220,5 @@ def _best(names: list[Name], reason: str) -> Name | None:
 
 
 def _mentions(reason: str, name: str) -> bool:
-    return len(name) > 2 and (contains(reason, name) or contains(reason.lower(), f"{name}s"))
+    spaced = reason.replace("-", " ")
+    return len(name) > 2 and (contains(spaced, name) or contains(spaced.lower(), f"{name}s"))

@@ -29,7 +29,8 @@ _RULE = re.compile(
     r"|.*\b(?:from (?:now|here) on|going forward)\W*$"
 )
 _ASKS = re.compile(
-    r"(?i)\W*(?:(?:ok|okay|and|also|now|so|hmm+|please)\W+)*(?:(?:can|could|should|shall|do|would) (?:we|you)\b|let'?s\b)"
+    r"(?i)\W*(?:(?:ok|okay|and|also|now|so|hmm+|please)\W+)*"
+    r"(?:(?:can|could|should|shall|do|would) (?:we|you)\b|let'?s\b)"
 )
 _OBJECTS = re.compile(r"(?i)\W*(?:no|not|wrong|don'?t|use|stop|undo|revert)\b")
 _EVERYDAY = frozenset({"add", "build", "check", "commit", "fix", "git", "go", "just", "make", "run", "test"})
@@ -77,7 +78,7 @@ def standing_rule(text: str) -> str:
 
 
 def only_asks(text: str) -> bool:
-    """A question, a request or a word of assent may be followed by rework, but does not say what was wrong."""
+    """A question, a request or a bare yes may lead to rework, but does not say what was wrong."""
     telling = [it for it in sentences(text) if it[-1] not in "?？" and not _ASKS.match(it)]
     return sum(len(it.encode(errors="replace")) for it in telling) < _SHORTEST_REMARK and not _OBJECTS.match(
         text

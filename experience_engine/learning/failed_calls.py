@@ -133,6 +133,7 @@ def _was_dictated(found: Finding, steps: Trail) -> bool:
     before = found.bad.excerpt + found.bad.call.command
     after = found.remedy.text if found.remedy else found.good.excerpt
     new = [word.strip("'\"") for word in after.split() if word not in before]
+    new += [host for word in new for host in _ADDRESS.findall(word.rpartition("//")[2])]
     for output in (step.call.output for step in steps if isinstance(step, Shape)):
         taken = [word for word in new if word.partition("=")[0] in output]
         if any(_ADDRESS.search(word) for word in taken):

@@ -174,7 +174,8 @@ class Learner:
             # What lies under a folder that is known not to exist needs no lesson of its own.
             wider = (it for it in self._firing(bad, project) if it.trigger and it.trigger.missing_path)
             if known := min(wider, key=lambda it: len(it.question), default=None):
-                new = replace(new, id=known.id, trigger=known.trigger)
+                fix = new.fix if known.trigger == new.trigger else None
+                new = replace(new, id=known.id, trigger=known.trigger, fix=fix)
         taught = self.admit(new, bad, finding.good).id if new else ""
         if bad:
             id = make_id(project, session, bad.call.id, str(bad.call.at))

@@ -46,6 +46,9 @@ def portable_command(finding: Finding, trigger: CommandTrigger) -> str:
 def failed_tool(finding: Finding, trigger: ToolTrigger) -> str:
     if trigger.without:
         fault = f"{ticked(trigger.tool)} needs {ticked(trigger.without[0])}."
+    elif trigger.having and "=" in trigger.having[0]:
+        name, _, value = trigger.having[0].partition("=")
+        fault = f"{ticked(trigger.tool)} has no {name} {ticked(value)} here. Do the job without it."
     elif trigger.having:
         fault = f"{ticked(trigger.tool)} does not accept {ticked(trigger.having[0])} here. Do without it."
     else:
@@ -94,7 +97,11 @@ def _fault(finding: Finding, trigger: CommandTrigger, has_example: bool) -> str:
     having = " and ".join(map(describe_mark, trigger.having))
     other = good if good and good.name != bad.name else None
     added = sorted(marks(good) - marks(bad)) if good else []
-    instead = f" Use {ticked(other.name) if other else describe_mark(added[0])}." if other or added else ""
+    instead = (
+        f" Use {ticked(_counterpart(trigger, bad, other)) if other else describe_mark(added[0])}."
+        if other or added
+        else ""
+    )
     match finding.bad.failure.cause:
         case Cause.SHELL if trigger.having[0].endswith("="):
             return f"This shell reserves the variable {ticked(trigger.having[0][:-1])}. Use another name."
@@ -116,6 +123,12 @@ def _fault(finding: Finding, trigger: CommandTrigger, has_example: bool) -> str:
     if trigger.without:
         return f"{name}{f' with {having}' if having else ''} needs {describe_mark(trigger.without[0])} here."
     return f"{name}{f' with {having}' if having else ''} fails here.{instead}"
+
+
+def _counterpart(trigger: CommandTrigger, bad: Command, good: Command) -> str:
+    """The good command's name, without the verbs that the trigger does not care about."""
+    beyond = bad.subcommand[len(trigger.subcommand) :]
+    return good.name.removesuffix(" ".join(("", *beyond))) if beyond else good.name
 
 
 def _as_run(command: Command, shape: Shape, trigger: CommandTrigger) -> str:

@@ -1,0 +1,99 @@
+"""Kills the daemon at random moments of migrating, learning and evolving, and compares what is left.
+
+python -m benchmarks.kills [KILLS]
+"""
+
+from __future__ import annotations
+
+import random
+import sys
+import tempfile
+import time
+from collections import Counter
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from benchmarks import generated
+from benchmarks.sandbox import Sandbox
+from experience_engine.core.events import DAY
+from experience_engine.engine import Engine
+from experience_engine.settings import Settings
+from experience_engine.storage.database import open_database
+from experience_engine.storage.store import Store
+
+_KILLS_PER_STORE = 4
+
+
+@dataclass
+class Outcome:
+    kills: Counter[str] = field(default_factory=Counter)
+    """By what the daemon had got to."""
+    differences: list[str] = field(default_factory=list)
+
+
+def soak(folder: Path, kills: int, sessions: int, seed: int) -> Outcome:
+    chance, outcome = random.Random(seed), Outcome()
+    history = list(generated.sessions(sessions, seed, time.time() - 20 * DAY))
+    calm = Sandbox(folder / "calm")
+    calm.write(history)
+    with calm.serving():
+        began = time.monotonic()
+        calm.wait_until_read()
+        whole = time.monotonic() - began
+    expected = _content(calm)
+    assert expected["moves"], "the history gives evolution nothing to do"
+    for number in range(kills // _KILLS_PER_STORE):
+        box = Sandbox(folder / str(number))
+        box.write(history)
+        for stage in ("migrating", "learning", "learning", "evolving"):
+            with box.spawn() as daemon:
+                _reach(box, stage)
+                time.sleep(chance.uniform(0, whole / 2 if stage == "learning" else 0.03))
+                daemon.kill()
+            outcome.kills[stage] += 1
+        with box.serving():
+            box.wait_until_read()
+        found = _content(box)
+        outcome.differences += [
+            f"store {number}: {kind}" for kind in expected if found[kind] != expected[kind]
+        ]
+    return outcome
+
+
+def _reach(box: Sandbox, stage: str) -> None:
+    while not box.home.database.exists():
+        time.sleep(0.001)
+    while stage != "migrating":
+        status = box.connection.status()
+        # Evolution follows the last transcript.
+        if status and (
+            stage == "learning" or status["backlog"]["done"] >= status["backlog"]["found"] - 1 > 0
+        ):
+            return
+        if status and status["last_evolution"]:
+            return
+        time.sleep(0.002)
+
+
+def _content(box: Sandbox) -> dict[str, object]:
+    """All that was learned, without the time of the evolution, which differs from run to run."""
+    with closing(Engine(Store(open_database(box.home, Settings())), Settings())) as engine:
+        timeless = {"created_at": 0.0, "tier_since": 0.0, "used_at": 0.0, "status_since": 0.0}
+        return {
+            "lessons": {
+                replace(it, **timeless, edges=tuple(replace(edge, at=0) for edge in it.edges))  # type: ignore[arg-type]
+                for it in engine.lessons
+            },
+            "mistakes": set(engine.mistakes),
+            "history": set(engine.history),
+            "moves": sorted((it.action, it.lesson) for it in engine.evolver.moves),
+            "counts": sorted((it.day, it.mistakes, it.lessons) for it in engine.tallies),
+        }
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        result = soak(Path(scratch), int(sys.argv[1]) if sys.argv[1:] else 100, sessions=1200, seed=0)
+    print(f"kills: {dict(result.kills)}; stores that differ: {result.differences or 'none'}")
+    sys.exit(bool(result.differences))
