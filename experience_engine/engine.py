@@ -31,7 +31,10 @@ from experience_engine.search import documents
 from experience_engine.search.finder import Finder
 from experience_engine.search.semantic import SemanticIndex
 from experience_engine.settings import Settings
+from experience_engine.skills.casebook import Casebook
 from experience_engine.skills.documents import of_cases, of_skills
+from experience_engine.skills.drafts import Draft
+from experience_engine.skills.likeness import Cases
 from experience_engine.skills.records import Case, Skill
 from experience_engine.storage.seen import Marks, Seen
 from experience_engine.storage.store import Store
@@ -65,7 +68,7 @@ class Engine:
         self.ledger = store.shelf("ledger", Entry, Ledger())
         self.tallies = store.shelf("tally", Tally, Tallies(writer))
         self.seen = store.shelf("seen", Marks, Seen())
-        self.cases = store.shelf("case", Case)
+        self.cases = store.shelf("case", Case, Cases())
         self.skills = store.shelf("skill", Skill)
 
         self.finder = Finder(
@@ -76,8 +79,9 @@ class Engine:
         self.finder.sources["cases"] = lambda: of_cases(self.cases)
         self.finder.sources["skills"] = lambda: of_skills(self.skills)
         self.learner = Learner(self.lessons, self.mistakes, self.history)
+        self.casebook = Casebook(self.cases, self.skills, store.shelf("draft", Draft), self.lessons)
         self.matcher = Matcher(self.lessons, lambda: self.settings.guard, exists)
-        self.advisor = Advisor(self.matcher, self.ledger, self.finder.closeness, lambda prompt, project: None)
+        self.advisor = Advisor(self.matcher, self.ledger, self.finder.closeness, self.casebook.offer)
         self.judge = Judge(self.lessons, self.ledger, self._announce)
         log = store.shelf("move", Move), store.shelf("evolution", Run)
         self.evolver = Evolver(self.lessons, self.mistakes, self.history, *log)
@@ -111,6 +115,9 @@ class Engine:
         for _, lesson, verdict in self.learner.observe(session, project.id, step):
             self.judge.note(session, lesson, verdict)
         mistakes, lessons = len(self.mistakes) - mistakes, len(self.lessons) - lessons
+        self.casebook.observe(session, project.id, step)
+        for mistake in list(self.mistakes)[-mistakes:] if mistakes else ():
+            self.casebook.note(session, mistake)
         if mistakes or lessons:
             self.tallies.add(project.id, at, mistakes=mistakes, lessons=lessons)
 
@@ -141,12 +148,15 @@ class Engine:
         plan = self.evolver.plan(now, meanings, self.settings.strategies)
         if not dry_run:
             self.evolver.apply(plan)
+            self.casebook.settle(now)
+            self.casebook.evolve(self.settings.retention_days * DAY)
             self._drop_before(now - self.settings.retention_days * DAY)
         return plan.moves
 
     def tick(self, now: float) -> None:
         """Finishes what was waiting for time to pass."""
         self.judge.close(now)
+        self.casebook.settle(now)
 
     def close(self) -> None:
         self.finder.close()

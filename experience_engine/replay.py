@@ -128,6 +128,7 @@ class Replay:
         self._sessions.add(moment.session.key)
         if isinstance(event, Message):
             if event.speaker is Speaker.PERSON:
+                self.engine.casebook.settle(moment.at)
                 offered = self._ask(moment, Ask(Moment.PROMPT, moment.session, prompt=event.text))
                 report.prompts += 1
                 report.offers += bool(offered)

@@ -108,6 +108,7 @@ def purge(engine: Engine, id: str) -> int:
     for move in engine.evolver.moves:
         if not ids.isdisjoint((move.lesson, *(prior.id for prior in move.before))):
             engine.evolver.moves.remove(move.id)
+    engine.casebook.erase_lessons(doomed)
     _scrub(engine)
     return len(doomed)
 

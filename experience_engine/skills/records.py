@@ -7,6 +7,13 @@ from enum import StrEnum
 
 GOOD_FROM = 0.7
 """The quality from which a case counts towards a skill."""
+FAILED_BELOW = 0.45
+"""The quality under which it counts against one."""
+
+EDIT = "edit"
+"""The action of every change to a file."""
+APART = "-"
+"""The cluster of cases whose skill was deleted, so that they do not yield it again."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +29,8 @@ class Attempt:
     action: str = ""
     """What it has in common with the same step of another task; empty if it cannot be a step of a skill."""
     times: int = 1
+    avoidable: bool = False
+    """It failed because of how it was called, as opposed to finding fault with the code or by bad luck."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +55,23 @@ class Case:
     quality: float
     evidence: tuple[str, ...]
     """What the quality rests on."""
+    request: str = ""
+    """How the task was asked for. Matching goes by this, so rewording the intent changes no cluster."""
+    cues: tuple[str, ...] = ()
+    cluster: str = ""
+    """Empty until it has been placed."""
+    lessons: tuple[str, ...] = ()
+    """The ids of the lessons that its mistakes taught."""
+    left_out: int = 0
+    """How many calls compression dropped."""
+
+    @property
+    def attempts(self) -> list[Attempt]:
+        return [attempt for part in self.parts for attempt in part.attempts]
+
+    @property
+    def actions(self) -> set[str]:
+        return {it.action for part in self.parts for it in part.attempts if it.action}
 
     @property
     def approach(self) -> str:
@@ -57,6 +83,8 @@ class Case:
                 verdict = "worked" if it.worked else "failed"
                 lines.append(f"   Tried: {it.tool}: {it.text}{times}")
                 lines.append(f"   Result: {verdict}{f': {it.result}' * bool(it.result)}")
+        if self.left_out:
+            lines.append(f"({self.left_out:,} calls from the middle of the task are left out.)")
         return "\n".join((*lines, f"Outcome: {self.outcome}"))
 
 
@@ -70,6 +98,7 @@ class Standing(StrEnum):
 @dataclass(frozen=True, slots=True)
 class Skill:
     id: str
+    """Also the cluster of its cases."""
     project: str
     name: str
     description: str
@@ -84,6 +113,12 @@ class Skill:
     """In how many sessions it succeeded."""
     created_at: float
     updated_at: float
+    actions: tuple[str, ...] = ()
+    """One for each step."""
+    cues: tuple[str, ...] = ()
+    """The words that most requests for it share."""
+    lessons: tuple[tuple[str, str], ...] = ()
+    """The id and the advice of each lesson among its pitfalls."""
 
     @property
     def content(self) -> str:

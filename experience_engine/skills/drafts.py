@@ -1,0 +1,152 @@
+"""Cuts a session into tasks, and compresses each as it grows, so that none is ever held whole."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, replace
+
+from experience_engine.core.events import Message, Outcome, Session, Speaker
+from experience_engine.core.guards import evasions
+from experience_engine.core.lessons import make_id
+from experience_engine.core.shapes import Shape
+from experience_engine.core.words import shorten
+from experience_engine.skills.attempts import EVASION, attempts_of
+from experience_engine.skills.records import EDIT, Attempt
+from experience_engine.skills.requests import cues_of, request_of
+
+MOST_ATTEMPTS = 60
+_KEPT_AT_EACH_END = 20
+_LONGEST_REMARK = 400
+_STANDS_ALONE_FROM = 4
+"""With fewer cues, a request leans on the one before it."""
+_ASSENT = re.compile(r"(?i)\W*(?:y|yes|yeah?|yep|yup|ok(?:ay)?|sure|go ahead|do (?:it|that|this))\b")
+
+Noted = tuple[str, Attempt]
+"""An attempt, and what the agent said just before it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    """The latest task of one agent. It is saved with the marks of its events, so a restart loses none."""
+
+    id: str
+    project: str
+    session: str
+    case: str
+    """The id of the case that it becomes."""
+    at: float
+    request: str
+    earlier: str = ""
+    """The request that this one leans on."""
+    previous: str = ""
+    """The id of the case before it, which a correction is about."""
+    looking_counts: bool = False
+    """It was handed a task, so reading and searching are work and not the answer to a passing question."""
+    noted: tuple[Noted, ...] = ()
+    said: str = ""
+    """The agent's words since its last call: its answer, if it is done."""
+    calls: int = 0
+    left_out: int = 0
+    edited: bool = False
+    passed: str = ""
+    """The check that passed after the last edit."""
+    failing: tuple[str, ...] = ()
+    """The actions whose last run failed, and that nothing has made up for."""
+    objections: int = 0
+    """Corrections, declined calls and interruptions."""
+    reverts: int = 0
+    evaded: bool = False
+    lessons: tuple[str, ...] = ()
+    filed: bool = False
+    """Its case is up to date."""
+
+
+def key_of(session: Session) -> str:
+    return make_id(session.key, session.agent)
+
+
+def continues(draft: Draft, message: Message) -> bool:
+    """ "Yes, do that" is no new task."""
+    request = request_of(message.text)
+    cues = cues_of(request)
+    if draft.edited or any(attempt.action for _, attempt in draft.noted):
+        return not cues
+    return not cues or (
+        len(cues) < _STANDS_ALONE_FROM and draft.said.endswith("?") and not _ASSENT.match(request)
+    )
+
+
+def begin(session: Session, project: str, message: Message, before: Draft | None, every_call: bool) -> Draft:
+    request = request_of(message.text)
+    leans = before and (len(cues_of(request)) < _STANDS_ALONE_FROM or _ASSENT.match(request))
+    return Draft(
+        key_of(session), project, session.key,
+        make_id(project, session.key, session.agent, message.id, request), message.at, request,
+        earlier=(before.earlier or before.request) if before and leans else "",
+        previous=before.case if before else "",
+        looking_counts=every_call or message.speaker is Speaker.PARENT,
+    )  # fmt: skip
+
+
+def with_words(draft: Draft, message: Message) -> Draft:
+    text = message.text.strip()
+    said = text if len(text) <= _LONGEST_REMARK else f"{text[:_LONGEST_REMARK]}\n{text[-1]}"
+    return replace(draft, said=said, at=message.at, filed=False)
+
+
+def with_call(draft: Draft, shape: Shape, every_call: bool) -> Draft:
+    call = shape.call
+    if call.outcome is Outcome.DECLINED:
+        return replace(draft, objections=draft.objections + 1, said="", at=call.at, filed=False)
+    if not (attempts := attempts_of(shape, every_call)):
+        return draft
+    evaded = (shape.acts or shape.changes or every_call) and evasions(shape)
+    noted, left_out, said = draft.noted, draft.left_out, draft.said
+    edited, passed, failing = draft.edited, draft.passed, draft.failing
+    for attempt in [EVASION] if evaded else attempts:
+        noted, said = _joined(noted, said, attempt), ""
+        if attempt.action == EDIT and attempt.worked:
+            edited, passed = True, ""
+        elif attempt.action:
+            failing = tuple(it for it in failing if it != attempt.action)
+    check = next((it for it in reversed(shape.acts) if it.is_check), None)
+    if shape.failure and shape.acts and not shape.is_probe:
+        failing, passed = (*failing[-3:], attempts[-1].action or shape.acts[-1].name), "" if check else passed
+    elif check and not evaded and not shape.is_probe:
+        passed, failing = shorten(check.name, 60), ()
+    if len(noted) > MOST_ATTEMPTS:
+        noted, dropped = _compressed(noted)
+        left_out += dropped
+    return replace(
+        draft, at=call.at, noted=noted, said="", calls=draft.calls + 1, left_out=left_out, edited=edited,
+        passed=passed, failing=failing, evaded=draft.evaded or bool(evaded), filed=False,
+    )  # fmt: skip
+
+
+def _joined(noted: tuple[Noted, ...], said: str, new: Attempt) -> tuple[Noted, ...]:
+    """A run of looks with one tool, or of one call, is kept as its first."""
+    if noted:
+        before, last = noted[-1]
+        alike = last.text == new.text or not (last.action or new.action or last.result or new.result)
+        if alike and (last.tool, last.worked) == (new.tool, new.worked):
+            return (*noted[:-1], (before, replace(last, times=last.times + 1)))
+    return (*noted, (said, new))
+
+
+def _compressed(noted: tuple[Noted, ...]) -> tuple[tuple[Noted, ...], int]:
+    """Keeps how the task began and ended, and from between them the first sight of each kind of step."""
+    head, middle, tail = (
+        noted[:_KEPT_AT_EACH_END],
+        noted[_KEPT_AT_EACH_END : -_KEPT_AT_EACH_END // 2],
+        noted[-_KEPT_AT_EACH_END // 2 :],
+    )
+    seen = {(it.action, it.worked) for _, it in head}
+    kept: list[Noted] = []
+    dropped = 0
+    for said, attempt in middle:
+        if attempt.action and (attempt.action, attempt.worked) not in seen and len(kept) < _KEPT_AT_EACH_END:
+            seen.add((attempt.action, attempt.worked))
+            kept.append((said, attempt))
+        else:
+            dropped += attempt.times
+    return (*head, *kept, *tail), dropped

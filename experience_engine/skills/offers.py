@@ -1,0 +1,71 @@
+"""What to offer at a prompt. It goes by words alone, because a hook is waiting, and it errs towards silence."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from statistics import fmean
+
+from experience_engine.core.events import MARKER
+from experience_engine.core.quoting import quote_person, ticked
+from experience_engine.core.shelf import SHORT_ID
+from experience_engine.core.words import shorten
+from experience_engine.skills.drawing import is_everyday
+from experience_engine.skills.likeness import Cases
+from experience_engine.skills.records import APART, EDIT, GOOD_FROM, Case, Skill, Standing
+from experience_engine.skills.requests import cues_of, request_of
+
+LONGEST_OFFER = 640
+_SKILL_FROM = 0.5
+_CASE_FROM = 0.8
+_CASE_CUES = 3
+_CASE_QUALITY = 0.8
+
+
+def offer(prompt: str, project: str, cases: Cases, skills: Iterable[Skill]) -> tuple[str, str] | None:
+    """The id and the text of the skill, or else the case, that the prompt is plainly about."""
+    cues = cues_of(request_of(prompt))
+    own = [it for it in skills if it.project == project]
+    fits = [(_fit(cues, it, cases), it.id, it) for it in own if it.standing is Standing.VALIDATED]
+    if fits and (best := max(fits))[0] >= _SKILL_FROM:
+        return best[1], _of_skill(best[2])
+    if len(cues) < _CASE_CUES:
+        return None
+    spoken_for = {APART, *(it.id for it in own if it.standing is not Standing.CANDIDATE)}
+    for case in cases.asked_like(project, cues):
+        close = cases.overlap(project, "cue", cues, case.cues) >= _CASE_FROM
+        proven = case.quality >= _CASE_QUALITY and not all(map(is_everyday, case.actions))
+        if close and proven and case.cluster not in spoken_for:
+            return case.id, _of_case(case)
+    return None
+
+
+def _fit(cues: tuple[str, ...], skill: Skill, cases: Cases) -> float:
+    """A prompt must have what the requests share, and be about little else."""
+    if len(set(cues) & set(skill.cues)) < max(len(skill.cues) * 0.6, 1):
+        return 0.0
+    members = (it for it in map(cases.get, skill.cases[-30:]) if it and it.quality >= GOOD_FROM)
+    overlaps = sorted(cases.overlap(skill.project, "cue", cues, it.cues) for it in members)
+    return fmean(overlaps[-2:] or [0.0])
+
+
+def _of_skill(skill: Skill) -> str:
+    steps = " ".join(f"{number}. {step}." for number, step in enumerate(skill.steps, 1))
+    text = f'"{quote_person(skill.name)}" has worked here in {skill.sessions} sessions. {steps}'
+    if skill.pitfalls and len(text) + len(skill.pitfalls[0]) < LONGEST_OFFER - 12:
+        text += f" Watch out: {skill.pitfalls[0]}"
+    return _line("Skill", text, skill.id)
+
+
+def _of_case(case: Case) -> str:
+    worked = {it.action: it for it in case.attempts if it.action and it.worked}
+    steps = [f"{'an edit to ' * (it.action == EDIT)}{ticked(it.text, 70)}" for it in worked.values()][-6:]
+    return _line(
+        "Similar task",
+        f'"{quote_person(case.request, 100)}" was done before with {", ".join(steps)}.',
+        case.id,
+    )
+
+
+def _line(label: str, text: str, id: str) -> str:
+    """One line, because only lines that carry the marker are kept from being learned again."""
+    return f"💡 {MARKER} - {label}]: {shorten(text, LONGEST_OFFER)} (id {id[:SHORT_ID]})"

@@ -1,0 +1,109 @@
+"""Words a step from the calls that worked. It is one of those calls, with blanks where the others differ."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from experience_engine.core.quoting import ticked
+from experience_engine.skills.attempts import ELIDED
+from experience_engine.skills.records import EDIT, Attempt
+
+Uses = Sequence[Sequence[Attempt]]
+"""For each session, its attempts at one action that worked."""
+
+_WORD = re.compile(r"""(?:"(?:\\.|[^"\\])*"|'[^']*'|\S)+""")
+_ARGUMENT = re.compile(r"""([\w-]+)=("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')""")
+_HASH = re.compile(r"\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,40}\b")
+_NUMBER = re.compile(r"(?<![\w.~^-])\d+(?![\w.])")
+_VERSION = re.compile(r"\bv?\d+\.\d+(?:\.\d+)+\b")
+_PRIVATE = re.compile(r"(?:^|[='\"])(?:/Users|/home|/private|/tmp|~)/")
+_SELECTION = re.compile(r"[A-Za-z]+(?:,[A-Za-z]+)+|['\"]\[?\.\D*")
+"""A list of fields or a filter: any that worked is of more use than a blank."""
+_TAKE_BRANCHES = (
+    "git checkout",
+    "git fetch",
+    "git merge",
+    "git pull",
+    "git push",
+    "git rebase",
+    "git switch",
+)
+_LONGEST_STEP = 260
+
+
+def step_of(action: str, uses: Uses) -> str:
+    if action == EDIT:
+        paths = sorted(_shared([{it.text for it in session} for session in uses]))[:3]
+        return f"Edit {', '.join(map(ticked, paths))}" if paths else "Edit the files concerned"
+    if action.endswith("()"):
+        return f"Call {ticked(_tool_call(uses), _LONGEST_STEP)}"
+    return f"Run {ticked(_command(action, uses), _LONGEST_STEP)}"
+
+
+def _shared(sessions: Sequence[set[str]]) -> set[str]:
+    counts = Counter(value for values in sessions for value in values)
+    return {value for value, count in counts.items() if count >= max(2, len(sessions) * 0.6)}
+
+
+def _tool_call(uses: Uses) -> str:
+    shared = _shared(
+        [{found[0] for it in session for found in _ARGUMENT.finditer(it.text)} for session in uses]
+    )
+    latest = uses[-1][-1].text
+    given = (it[0] if it[0] in shared else f"{it[1]}=<{it[1]}>" for it in _ARGUMENT.finditer(latest))
+    return f"{latest.partition('(')[0]}({', '.join(given)})"
+
+
+def _command(action: str, uses: Uses) -> str:
+    lines = [[_WORD.findall(it.text) for it in session] for session in uses]
+    forms = [
+        {form for line in session for word in line for form in (word, _general(word))} for session in lines
+    ]
+    shared = {it for it in _shared(forms) if ELIDED not in it and not _PRIVATE.search(it)} | {
+        *action.split(),
+        "cd",
+        "&&",
+    }
+
+    def typicality(line: list[str]) -> float:
+        kept = {form for form in map(_general, line) if form in shared}
+        blanks = sum(_general(word) not in shared for word in line)
+        return len(kept - {"cd", "&&"}) - 0.6 * blanks - 0.01 * sum(it.startswith("--") for it in line)
+
+    line = max((line for session in reversed(lines) for line in session), key=typicality)
+    words: list[str] = []
+    for before, word in zip(["", *line], line, strict=False):
+        exact = word in shared and not _HASH.search(word)
+        word = word if exact else _general(word) if _general(word) in shared else _blank(word, before, action)
+        if word[0] != "<" or [word] != words[-1:]:
+            words.append(word)
+    return " ".join(words)
+
+
+def _general(word: str) -> str:
+    return _NUMBER.sub("<number>", _VERSION.sub("<version>", _HASH.sub("<commit>", word)))
+
+
+def _blank(word: str, before: str, action: str) -> str:
+    name, equals, _ = word.partition("=")
+    if equals and re.fullmatch(r"[\w-]+", name):
+        return f"{name}=<{name.lstrip('-').lower()}>"
+    if word[0] == "-" or (before.startswith("--") and _SELECTION.fullmatch(word)):
+        return word
+    if word.rpartition("/")[2] == action.split()[0]:
+        return action.split()[0] if word[0] in "/~" else word
+    if (
+        (general := _general(word)) != word
+        and not _PRIVATE.search(word)
+        and not re.search(r"\w", re.sub(r"<\w+>", "", general))
+    ):
+        return general
+    if word[0] in "\"'":
+        return f'"<{before[2:]}>"' if before.startswith("--") else '"<text>"'
+    if ".." in word.replace("...", "").replace("../", "") or "...HEAD" in word:
+        return "<range>"
+    if before == "cd" or action in _TAKE_BRANCHES:
+        return "<folder>" if before == "cd" else "<branch>"
+    return "<path>" if re.search(r"\.\w+$|^\.*/|/$|/.*/", word) else "<name>"
