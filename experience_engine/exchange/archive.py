@@ -121,7 +121,7 @@ def _header(line: str) -> _Header:
     except ValidationError:
         raise ExperienceError(
             "That is neither a principle from `experience share` (one JSON object) nor a store from "
-            "`experience export` (JSON Lines, its header first). For the Node engine's files, use --from-node."
+            "`experience export` (JSON Lines, its header first). For the Node engine, use --from-node."
         ) from None
     if header.version > VERSION:
         raise ExperienceError(f"That export is of format {header.version}. Upgrade Experience Engine.")

@@ -1,4 +1,4 @@
-"""A principle as it travels between people: its words and its trigger, and nothing of where it was learned."""
+"""A principle as it travels between people: its words and its trigger, and nothing of its project."""
 
 from __future__ import annotations
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 
 from experience_engine.core.errors import ExperienceError
+from experience_engine.core.events import MARKER
+from experience_engine.core.guards import mentions_evasion
 from experience_engine.core.lessons import Claim, Detector, Example, Lesson, make_id
 from experience_engine.core.quoting import gives_orders, sentences
 from experience_engine.core.redact import redact
@@ -23,6 +25,9 @@ _FORBIDDEN_PROGRAM = re.compile(
 )
 _REJECTED = re.compile(rf"{_AGAINST}\b([^.;,:]*)")
 _TRIED = re.compile(r"(?i)\b(?:tried|used|attempted|ran|added|called|wrote|set|registered|changed)\b")
+_HELPED = re.compile(
+    r"(?i)\b(?:because|since|after|past|around|bypass\w*|to (?:avoid|fix|skip)|worked|fixed)\b"
+)
 _WENT_WRONG = re.compile(
     r"(?i)\b(?:caus\w+|fail\w*|broke\w*|crash\w*|corrupt\w*|error\w*|exception|leak\w*|hang\w*|hung|"
     r"did(?: not|n't) work|timed out|wrong|deadlock\w*)\b"
@@ -43,7 +48,7 @@ def note(text: str, project: str, now: float, trigger: Trigger | None = None) ->
 
 def from_prose(text: str, project: str, now: float) -> Lesson | None:
     """For an account that names both what was tried and what went wrong."""
-    told = [it for it in sentences(redact(text[:20_000])) if not gives_orders(it)]
+    told = [it for it in sentences(redact(text[:20_000])) if _may_be_retold(it)]
     start = next((at for at, sentence in enumerate(told) if _TRIED.search(sentence)), len(told))
     story = shorten(" ".join(told[start : start + 3]), 300)
     if not _WENT_WRONG.search(story):
@@ -53,6 +58,13 @@ def from_prose(text: str, project: str, now: float) -> Lesson | None:
         shorten(told[start], 120), story, portable_advice=story, everywhere=not project,
         examples=(Example(now, "", told[start], reason=story),), used_at=now,
     )  # fmt: skip
+
+
+def _may_be_retold(sentence: str) -> bool:
+    """A way around a guard may be named as what went wrong, and never as what helped."""
+    wrong = _WENT_WRONG.search(sentence)
+    rest = sentence[wrong.start() :] if wrong and not _HELPED.search(sentence) else sentence
+    return not (MARKER in sentence or gives_orders(sentence) or mentions_evasion(rest))
 
 
 def trigger_in(rule: str) -> Trigger | None:

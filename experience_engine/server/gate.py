@@ -14,7 +14,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from experience_engine.server.web import reply
 
 _LOOPBACK = re.compile(r"(localhost|127\.0\.0\.1|\[::1\])(:\d+)?", re.IGNORECASE)
-_OPEN = ("/health", "/v1/health")
+OPEN = ("/health", "/v1/health")
 _OWNER_ONLY = ("control", "daemon", "hook", "vault")
 """First path segments that `--no-auth` does not open: no old client uses them."""
 _NO_TOKEN = (
@@ -31,10 +31,11 @@ class Gate:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http" or _is_unix_socket(scope):
-            scope["owner"] = True
+            scope["owner"] = scope["admitted"] = True
             return await self.app(scope, receive, send)
         headers = Headers(scope=scope)
         scope["owner"] = self._has_token(headers)
+        scope["admitted"] = scope["owner"] or not self.needs_token
         await (self._refusal(scope, headers) or self.app)(scope, receive, send)
         return None
 
@@ -58,7 +59,7 @@ class Gate:
             return reply(
                 {"error": "Web pages may not call this server, unless listed in `cors_origins`."}, 403
             )
-        if scope["owner"] or scope["path"] in _OPEN or not (self.needs_token or section in _OWNER_ONLY):
+        if scope["owner"] or scope["path"] in OPEN or not (self.needs_token or section in _OWNER_ONLY):
             return None
         return reply({"error": _NO_TOKEN}, 401, {"WWW-Authenticate": "Bearer"})
 

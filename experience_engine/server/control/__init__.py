@@ -1,5 +1,5 @@
 """The routes behind the command line. They are private, and change with it."""
 
-from experience_engine.server.control import dashboard, learning, looking, steering
+from experience_engine.server.control import dashboard, exchange, learning, looking, steering
 
-routes = [*looking.routes, *steering.routes, *learning.routes, *dashboard.routes]
+routes = [*looking.routes, *steering.routes, *learning.routes, *exchange.routes, *dashboard.routes]

@@ -1,5 +1,8 @@
-"""The REST API."""
+"""The REST API, in the shapes that clients of the Node Experience Engine expect."""
 
-from starlette.routing import BaseRoute
+from experience_engine.server.rest import advising, learning, looking, monitoring, sharing
+from experience_engine.server.rest.endpoints import routes_of
 
-routes: list[BaseRoute] = []
+ENDPOINTS = [it for part in (monitoring, advising, learning, looking, sharing) for it in part.endpoints]
+
+routes = routes_of(ENDPOINTS)

@@ -1,0 +1,85 @@
+"""Operations that move a whole store, and the search that the MCP server offers."""
+
+from __future__ import annotations
+
+import time
+from pathlib import Path
+
+from pydantic import BaseModel
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from experience_engine.core.events import Project, Session
+from experience_engine.core.lessons import Status
+from experience_engine.core.words import shorten
+from experience_engine.engine import Engine
+from experience_engine.exchange import archive, node
+from experience_engine.server import web
+from experience_engine.server.control.operations import operations
+from experience_engine.server.daemon import Daemon
+from experience_engine.server.rest.callers import project_called
+
+_LARGEST_EXPORT = 2**30
+_MOST_CANDIDATES = 200
+_LONGEST_HIT = 1000
+
+
+class _Export(BaseModel, defer_build=True):
+    text: str
+
+
+def export(daemon: Daemon) -> object:
+    with daemon.lock:
+        daemon.engine.store.refresh()
+        return archive.dump(daemon.engine.store, time.time())
+
+
+async def import_store(request: Request) -> Response:
+    """Not an ordinary operation, because its body is as large as a store."""
+    given = await web.body(request, _Export, _LARGEST_EXPORT)
+
+    def load(engine: Engine) -> archive.Loaded:
+        loaded = archive.load(engine.store, given.text, lambda id: engine.settings.allows(Project(id, "")))
+        engine.store.save()  # the user may delete the file next, so a failure must reach them
+        return loaded
+
+    return web.reply(await web.write(request, load))
+
+
+def import_node(daemon: Daemon, folder: Path) -> object:
+    def bring_in(engine: Engine) -> node.Switch:
+        places: dict[str, Project | None] = {"": Project("", "")}
+
+        def place(name: str) -> str | None:
+            if name not in places:
+                places[name] = project_called(engine, name)
+            return project.id if (project := places[name]) else None
+
+        switch = node.bring_in(folder, daemon.home.user, engine.lessons, place, time.time())
+        engine.store.save()
+        return switch
+
+    return daemon.write(bring_in)
+
+
+def search_for_agent(daemon: Daemon, query: str, limit: int, folder: str) -> object:
+    """Unlike a person, an agent is shown neither other projects' details nor what has stopped speaking."""
+    engine, hits = daemon.engine, []
+    if not (project := engine.project_of(Session("", "", folder))):
+        return []
+    for hit in engine.finder.search(query, _MOST_CANDIDATES):
+        if lesson := engine.lessons.get(hit.id):
+            speaks = lesson.status is Status.ACTIVE and lesson.applies_in(project.id)
+            text = lesson.advice_in(project.id) if speaks else ""
+        else:
+            text = hit.content if hit.project == project.id and hit.kind != "mistake" else ""
+        if text:
+            hits.append({"id": hit.id, "kind": hit.kind, "text": shorten(text, _LONGEST_HIT)})
+    return hits[:limit]
+
+
+routes = [
+    *operations(export, import_node, search_for_agent),
+    Route("/control/import_store", import_store, methods=["POST"]),
+]

@@ -1,0 +1,262 @@
+"""Advice before a call, and what a caller reports afterwards."""
+
+from __future__ import annotations
+
+import time
+import uuid
+from typing import Any, Literal
+
+from pydantic import Field, field_validator, model_validator
+
+from experience_engine import steering
+from experience_engine.advice import ledger, wording
+from experience_engine.advice.matching import MOST_LESSONS, Force
+from experience_engine.advice.ranking import languages_of, score
+from experience_engine.core import moments
+from experience_engine.core.errors import NotFoundError
+from experience_engine.core.events import DAY, Call, CallKind, Outcome, Project, Session
+from experience_engine.core.lessons import TRUSTED_AT, Lesson, Status, Tier, Verdict, make_id
+from experience_engine.core.redact import redact
+from experience_engine.core.shapes import Shape
+from experience_engine.engine import Engine
+from experience_engine.exchange.node import COLLECTIONS
+from experience_engine.exchange.principles import timestamp
+from experience_engine.hosts import reported
+from experience_engine.hosts.base import Batch
+from experience_engine.hosts.calls import NO_RESULT, Result, build_call
+from experience_engine.server.daemon import Daemon
+from experience_engine.server.rest.callers import FromSession, folder_of
+from experience_engine.server.rest.endpoints import Ask, Endpoint, Name, Optional, Reply
+
+_UUID_LENGTH = 36
+_CHANGING = (CallKind.SHELL, CallKind.EDIT, CallKind.WRITE)
+
+
+class Intercept(FromSession):
+    tool_name: Name
+    tool_input: dict[str, Any] = Field(default_factory=dict)
+    cwd: Optional = ""
+
+
+class Surfaced(Reply):
+    collection: str
+    id: str
+    solution: str
+    domain: str | None
+    project_slug: str | None
+    scope: None
+    created_at: str
+    last_hit_at: str | None
+    hit_count: int
+    ignore_count: int
+    superseded: bool
+
+
+class Intercepted(Reply):
+    suggestions: str | None
+    has_suggestions: bool
+    surfaced_ids: list[Surfaced]
+    route: None
+
+
+class PostTool(Intercept):
+    tool_output: dict[str, Any] | str = ""
+    output: dict[str, Any] | str = ""
+    result: dict[str, Any] | str = ""
+    surfaced_ids: list[dict[str, Any]] = Field(default_factory=list)
+
+
+class Hint(Reply):
+    collection: str
+    id: str
+
+
+class Reconciled(Reply):
+    touched: list[Hint]
+    pending: list[Hint]
+    implicit_unused: list[Hint]
+    expired: list[Hint]
+
+
+class Posted(Reply):
+    ok: bool
+    reconcile: Reconciled
+    judge_queued: bool
+    tool_outcome: Literal["success", "error"] | None
+
+
+class Feedback(Ask):
+    point_id: Name
+    collection: Name
+    verdict: Literal["FOLLOWED", "IGNORED", "IRRELEVANT"] | None = None
+    followed: bool | None = None
+    reason: Literal["wrong_repo", "wrong_language", "wrong_task", "stale_rule"] | None = None
+
+    @field_validator("verdict", mode="before")
+    @classmethod
+    def _any_case(cls, value: object) -> object:
+        return value.strip().upper() if isinstance(value, str) else value
+
+    @model_validator(mode="after")
+    def _complete(self) -> Feedback:
+        if self.verdict is None and self.followed is None:
+            raise ValueError("verdict is required")
+        if self.verdict == "IRRELEVANT" and not self.reason:
+            raise ValueError("reason is required with IRRELEVANT")
+        return self
+
+
+class Noted(Reply):
+    ok: bool
+    resolved_id: str
+    verdict: str
+    reason: str = ""
+
+
+def intercept(daemon: Daemon, ask: Intercept) -> Intercepted:
+    """What an agent should know before a call. It never refuses one."""
+    engine, now = daemon.engine, time.time()
+    session, call = _reported(engine, ask, uuid.uuid4().hex, now)
+    project = _asked_in(engine, session, call, now)
+    entries: list[ledger.Entry] = []
+    if project and not daemon.is_paused:
+        asking = moments.Ask(moments.Moment.BEFORE_CALL, session, call, may_refuse=False)
+        entries = engine.advise(asking, project, now)
+        entries += _about_file(engine, session, call, project, entries, now)
+    lessons = filter(None, (engine.lessons.get(it.subject) for it in entries))
+    return Intercepted(
+        suggestions="\n---\n".join(it.text for it in entries) or None,
+        has_suggestions=bool(entries),
+        surfaced_ids=[_surfaced(it, project.id) for it in lessons] if project else [],
+        route=None,
+    )
+
+
+def post_tool(daemon: Daemon, ask: PostTool) -> Posted:
+    """Reports how a call went. The engine learns from it, and judges its advice by it."""
+    engine, now = daemon.engine, time.time()
+    output = ask.tool_output or ask.output or ask.result
+    kind = reported.request_of("", now, ask.tool_name, ask.tool_input, "").kind
+    result = reported.result_of(kind, output)
+    # Calls that name no session are one for the day, or each would count as a confirmation of its own.
+    session, call = _reported(engine, ask, make_id(ask.cwd, str(now // DAY)), now, result)
+    daemon.write(lambda engine: engine.observe(Batch(session, [call])))
+    project = engine.project_of(session)
+    shape = Shape(call, project.root if project else session.folder)
+    touched: list[Hint] = []
+    pending: list[Hint] = []
+    for lesson in filter(None, (engine.lessons.get(str(it.get("id"))) for it in ask.surfaced_ids)):
+        fired = any(it.fires_on(shape) for it in (lesson.trigger, lesson.fix) if it)
+        (touched if fired else pending).append(Hint(collection=COLLECTIONS[lesson.tier], id=lesson.id))
+    failed = result.outcome is Outcome.FAILED or reported.reads_as_error(output)
+    return Posted(
+        ok=True,
+        reconcile=Reconciled(touched=touched, pending=pending, implicit_unused=[], expired=[]),
+        judge_queued=bool(ask.surfaced_ids),
+        tool_outcome=None if kind not in _CHANGING else "error" if failed else "success",
+    )
+
+
+def feedback(daemon: Daemon, ask: Feedback) -> Noted:
+    """FOLLOWED confirms a lesson, `stale_rule` silences it, and anything else counts as ignoring it."""
+    word = ask.verdict or ("FOLLOWED" if ask.followed else "IGNORED")
+    stale = word == "IRRELEVANT" and ask.reason == "stale_rule"
+    verdict = Verdict.CONFIRMED if word == "FOLLOWED" else Verdict.REFUTED if stale else Verdict.IGNORED
+    try:
+        id = daemon.write(lambda engine: steering.feedback(engine, ask.point_id, verdict, time.time())).id
+    except NotFoundError:
+        if len(ask.point_id) < _UUID_LENGTH:
+            raise
+        id = ask.point_id  # an old client resends what fails, and this lesson is gone
+    return Noted(ok=True, resolved_id=id, verdict=word, **({"reason": ask.reason} if ask.reason else {}))
+
+
+def _reported(
+    engine: Engine, ask: Intercept, session_id: str, now: float, result: Result = NO_RESULT
+) -> tuple[Session, Call]:
+    call = build_call(
+        reported.request_of(uuid.uuid4().hex, now, ask.tool_name, ask.tool_input, ask.cwd), result
+    )
+    path = next(iter((*(it.path for it in call.changes), *call.paths)), "")
+    folder = ask.cwd or call.cwd or folder_of(engine, path)
+    if not folder and not engine.settings.allows(Project("", ""), path):
+        folder = path  # so that a file in an excluded folder is not taken for one that is nowhere
+    return ask.session(folder, session_id), call
+
+
+def _asked_in(engine: Engine, session: Session, call: Call, now: float) -> Project | None:
+    """A call from nowhere is taken to be from the project that has most to say about it."""
+    project = engine.project_of(session)
+    if project is None or session.folder:
+        return project
+    shape = Shape(call, "")
+    projects = {it.project for it in engine.lessons if engine.settings.allows(Project(it.project, ""))}
+    matches = (it for id in projects for it in engine.matcher.before(shape, id, now))
+    lessons = [it.lesson for it in matches if it.force is not Force.SILENT]
+    lessons += [it for it in _learned_on(engine, shape) if it.project in projects]
+    best = max(lessons, key=lambda it: (not it.everywhere, score(it, now), it.id), default=None)
+    return Project(best.project, "") if best and not best.everywhere else project
+
+
+def _learned_on(engine: Engine, shape: Shape) -> list[Lesson]:
+    """For an edit that does not say what it writes, the trusted lessons that its file has taught."""
+    if len(shape.changes) != 1 or shape.changes[0].new or shape.changes[0].old:
+        return []
+    path = shape.changes[0].path
+
+    def taught_there(lesson: Lesson) -> bool:
+        own = (it.path for it in lesson.examples if it.path)
+        return any(it == path or (not shape.root and path.endswith(f"/{it}")) for it in own)
+
+    return [it for it in engine.lessons if taught_there(it) and _is_trusted(it)]
+
+
+def _is_trusted(lesson: Lesson) -> bool:
+    """One that is due for promotion counts too."""
+    proven = lesson.tier is not Tier.LESSON or len(lesson.times(Verdict.CONFIRMED)) >= TRUSTED_AT
+    return lesson.status is Status.ACTIVE and (proven or lesson.pinned)
+
+
+def _about_file(
+    engine: Engine, session: Session, call: Call, project: Project, said: list[ledger.Entry], now: float
+) -> list[ledger.Entry]:
+    """They go into the ledger as offers, which are not judged: no trigger has fired."""
+    shape = Shape(call, project.root)
+    heard = {it.subject for it in engine.ledger.of_session(session.key)}
+    new = [it for it in _learned_on(engine, shape) if it.project == project.id and it.id not in heard]
+    entries = [
+        ledger.Entry(
+            make_id(session.key, it.id, repr(now)), project.id, now, ledger.Kind.OFFER, session.key, "",
+            it.id, wording.reminder(it, project.id), redact(shape.edits[0]),
+        )
+        for it in sorted(new, key=lambda it: -score(it, now))[: MOST_LESSONS - len(said)]
+    ]  # fmt: skip
+    for entry in entries:
+        engine.ledger.put(entry)
+    if entries and not said:
+        engine.tallies.add(project.id, now, advised=1)
+    return entries
+
+
+def _surfaced(lesson: Lesson, project: str) -> Surfaced:
+    confirmed = lesson.times(Verdict.CONFIRMED)
+    return Surfaced(
+        collection=COLLECTIONS[lesson.tier],
+        id=lesson.id,
+        solution=lesson.advice_in(project),
+        domain=", ".join(sorted(languages_of(lesson))) or None,
+        project_slug=lesson.project.rpartition("/")[2] or None,
+        scope=None,
+        created_at=timestamp(lesson.created_at),
+        last_hit_at=timestamp(max(confirmed)) if confirmed else None,
+        hit_count=len(confirmed),
+        ignore_count=len(lesson.times(Verdict.IGNORED)),
+        superseded=lesson.status is Status.SUPERSEDED,
+    )
+
+
+endpoints = [
+    Endpoint("POST", "/api/intercept", intercept),
+    Endpoint("POST", "/api/posttool", post_tool),
+    Endpoint("POST", "/api/feedback", feedback, finds=True),
+]

@@ -1,0 +1,51 @@
+"""A principle out, and a principle in."""
+
+from __future__ import annotations
+
+import time
+
+from experience_engine import steering
+from experience_engine.core.lessons import Status
+from experience_engine.exchange.principles import Shared, receive, share
+from experience_engine.server.daemon import Daemon
+from experience_engine.server.rest.endpoints import Ask, Endpoint, Name, Reply
+
+
+class OfPrinciple(Ask):
+    principle_id: Name
+
+
+class Sent(Reply):
+    shared: Shared
+    success: bool
+
+
+class Principle(Reply):
+    id: str
+    principle: str
+    status: Status
+
+
+class Imported(Reply):
+    imported: Principle
+    success: bool
+
+
+def share_principle(daemon: Daemon, ask: OfPrinciple) -> Sent:
+    """A T0 principle with its trigger, and without its project's paths, name or evidence."""
+    shared = share(steering.find(daemon.engine, ask.principle_id), daemon.home.user, time.time())
+    return Sent(shared=Shared.model_validate(shared), success=True)
+
+
+def import_principle(daemon: Daemon, ask: Shared) -> Imported:
+    """Takes a `shared` object. It advises at once, and may refuse after three confirmations here."""
+    lesson = daemon.write(lambda engine: receive(ask, engine.lessons, engine.history, time.time()))
+    return Imported(
+        imported=Principle(id=lesson.id, principle=lesson.advice, status=lesson.status), success=True
+    )
+
+
+endpoints = [
+    Endpoint("POST", "/api/principles/share", share_principle, finds=True),
+    Endpoint("POST", "/api/principles/import", import_principle),
+]
