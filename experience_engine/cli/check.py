@@ -38,10 +38,12 @@ def check(command: tuple[str, ...], file: Path | None, text: str | None, read: b
         return print_json(found)
     if not any(match["text"] for match in found["matches"]):
         say("The agent would be told nothing.")
-    for match in found["matches"]:
+    for number, match in enumerate(found["matches"]):
         lesson = match["lesson"]
+        if number or not match["text"]:
+            say()
         say(
-            match["text"] or f"\nSilent: {lesson['advice']} (id {short(lesson['id'])})",
+            match["text"] or f"Silent: {lesson['advice']} (id {short(lesson['id'])})",
             "bold" if match["text"] else "dim",
         )
         fields(

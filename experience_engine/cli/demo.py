@@ -41,7 +41,7 @@ def _tell() -> None:
         closing(Engine(scratch_store(), Settings.model_construct())) as engine,
     ):
         now = time.time()
-        heading("1. In three sessions, an agent makes what look like three mistakes.")
+        say("1. In three sessions, an agent makes what look like three mistakes.", "bold")
         for script in singletons.sessions(root, now):
             _learn(engine, script, Path(root))
         for lesson in engine.lessons:
@@ -59,6 +59,8 @@ def _tell() -> None:
         _ask(engine, root, "Scoped", "RedisConnection", now + 60)
         heading("5. A known mistake is stopped before it runs.")
         _ask(engine, root, "Singleton", "DbContext", now + 120)
+        say()
+        say("`experience demo --dashboard` shows ten weeks of this in a browser.", "dim")
 
 
 def _learn(engine: Engine, script: Script, folder: Path) -> None:

@@ -26,10 +26,10 @@ def evolve(dry_run: bool, log: bool, as_json: bool) -> None:
                 short(it["id"]),
                 day(it["at"]),
                 "undone" if it["undone"] else it["action"],
-                f"{it['summary']} ({it['reason']})",
+                f"{it['reason']}: {it['summary']}",
             )
             for it in moves
         ]
         first = 2 if dry_run and not log else 0
-        table(("Change", "Day", "Action", "Lesson (reason)")[first:], (row[first:] for row in rows))
+        table(("Change", "Day", "Action", "Reason and lesson")[first:], (row[first:] for row in rows), lines=3)
         say("Nothing was changed." if first else "`experience restore CHANGE` undoes one.", "dim")

@@ -38,7 +38,7 @@ def standing(lesson: Json) -> str:
 
 def lesson_table(lessons: Iterable[Json]) -> None:
     rows = ((short(it["id"]), standing(it), project_label(it["project"]), it["advice"]) for it in lessons)
-    table(("ID", "Tier", "Project", "Advice"), rows)
+    table(("ID", "Tier", "Project", "Advice"), rows, lines=2)
 
 
 def lesson_fields(lesson: Json) -> None:
@@ -67,4 +67,5 @@ def link_table(links: Iterable[Json]) -> None:
         (it["relation"] if it["outgoing"] else inward.get(it["relation"], it["relation"]), it["lesson"])
         for it in links
     )
-    table(("Link", "ID", "Advice"), ((name, short(other["id"]), other["advice"]) for name, other in names))
+    rows = ((name, short(other["id"]), other["advice"]) for name, other in names)
+    table(("Link", "ID", "Advice"), rows, lines=2)

@@ -46,7 +46,7 @@ def list_(project: str, tier: int | None, status: str, limit: int | None, as_jso
             (day(it["example"]["at"]), project_label(it["project"]), it["detector"], it["example"]["bad"])
             for it in shown
         )
-        table(("Day", "Project", "Detector", "Call"), rows)
+        table(("Day", "Project", "Detector", "Call"), rows, lines=2)
     else:
         lesson_table(shown)
     if len(shown) < found["total"] and not as_json:

@@ -14,7 +14,7 @@ from experience_engine.cli.histories import transcripts
 from experience_engine.cli.lessons import day
 from experience_engine.cli.terminal import (
     count,
-    fields,
+    figures,
     heading,
     json_option,
     print_json,
@@ -55,18 +55,15 @@ def _describe(it: Report) -> None:
     say(
         f"{count(it.sessions, 'session')}, {count(it.calls, 'call')}, {count(it.failures, 'failure')}", "bold"
     )
-    fields(
+    figures(
         [
-            ("Repeats caught", f"{it.caught:,} (failed after a warning from an earlier session)"),
-            ("Wrong warnings", f"{it.wrong:,} (the call went well)"),
-            ("Your wishes", f"{it.reminders:,} reminders"),
-            (
-                "Known fixes",
-                f"{it.fixes:,} failures got one, and {it.fixed_before_helped:,} of the "
-                f"{it.fixed_before:,} that an earlier session had mended",
-            ),
-            ("Loops noticed", f"{it.loops:,}"),
-            ("Offers", f"at {it.offers:,} of {count(it.prompts, 'prompt')}"),
+            ("Repeats caught", it.caught, "failed after a warning from an earlier session"),
+            ("Wrong warnings", it.wrong, "the call went well"),
+            ("Reminders", it.reminders, "of something that you had asked for"),
+            ("Known fixes", it.fixes, "failures that were given one"),
+            ("Mended before", it.fixed_before, f"by an earlier session; {it.fixed_before_helped:,} of them got the fix"),
+            ("Loops noticed", it.loops, ""),
+            ("Offers", it.offers, f"of a note, skill or case, in {count(it.prompts, 'prompt')}"),
         ]
     )
     if it.growth:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import click
 
-from experience_engine.cli.terminal import count, fields, heading, json_option, print_json, say
+from experience_engine.cli.terminal import count, figures, heading, json_option, print_json, say
 from experience_engine.connection import Connection
 
 
@@ -17,26 +17,21 @@ def stats(since: str, as_json: bool) -> None:
     if as_json:
         return print_json(it)
     say("Since the beginning" if since.lower() == "all" else f"In the last {since}", "bold")
-    each = f", {1000 * it['seconds'] / it['hooks']:.0f} ms a hook" if it["hooks"] else ""
-    fields(
+    each = f"{1000 * it['seconds'] / it['hooks']:.0f} ms a hook" if it["hooks"] else ""
+    figures(
         [
-            (
-                "Advice given",
-                f"{count(it['advice'], 'time')} in {count(it['calls'], 'call')}, "
-                f"{count(it['refusals'], 'refusal')}",
-            ),
-            ("Saves", f"{it['saves']:,} (stopped before it ran, and the fix worked)"),
-            ("Assists", f"{it['assists']:,} (it failed, and the agent went straight to the fix)"),
-            ("Came true", f"{it['confirmed']:,}"),
-            ("False alarms", f"{it['false_alarms']:,}"),
-            ("Ignored", f"{it['ignored']:,}"),
-            ("Mistakes seen", f"{it['mistakes']:,}"),
-            ("Tokens injected", f"about {it['tokens']:,}"),
-            ("Time added", f"{it['seconds']:.1f} s{each}"),
+            ("Saves", it["saves"], "stopped before it ran, and the fix worked"),
+            ("Assists", it["assists"], "it failed, and the agent went straight to the fix"),
+            ("Came true", it["confirmed"], "the call ran, and the advice proved right"),
+            ("False alarms", it["false_alarms"], "the advice was wrong"),
+            ("Ignored", it["ignored"], "not followed, and nobody objected"),
+            ("Advice given", it["advice"], f"in {count(it['calls'], 'call')}, with {count(it['refusals'], 'refusal')}"),
+            ("Mistakes seen", it["mistakes"], ""),
+            ("Tokens injected", it["tokens"], "estimated"),
+            ("Time added", f"{it['seconds']:.1f} s", each),
         ]
     )
     heading("Active now")
-    fields(
-        [("T0 principles", it["principles"]), ("T1 reflexes", it["reflexes"]), ("T2 lessons", it["lessons"])]
-    )
+    tiers = (("T0 principles", "principles"), ("T1 reflexes", "reflexes"), ("T2 lessons", "lessons"))
+    figures((label, it[name], "") for label, name in tiers)
     return None

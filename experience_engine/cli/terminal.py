@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import io
 import json
 import re
+import sys
+import textwrap
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -19,6 +22,15 @@ _ESCAPE_SEQUENCE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\
 # Control characters other than tab and newline, the marks that reorder text, and half surrogate pairs.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _AGES = (("y", 365 * 86400), ("d", 86400), ("h", 3600), ("m", 60))
+_NUMBER = re.compile(r"\d{1,7}|\d{1,3}(,\d{3})+")  # eight digits may be an id
+_TONES = {
+    **dict.fromkeys(("ok", "save", "promote"), "green"),
+    **dict.fromkeys(("warn", "ignored", "demote"), "yellow"),
+    **dict.fromkeys(("FAIL", "refuted"), "red"),
+    **dict.fromkeys(("T0", "abstract", "absorb"), "magenta"),
+    **dict.fromkeys(("T1", "assist"), "cyan"),
+}
+"""By a cell's first word. They are the dashboard's colours."""
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
@@ -32,6 +44,8 @@ def console() -> Console:
     """Honours NO_COLOR, and has no colour when piped. Give it only text that has been through `clean`."""
     from rich.console import Console  # doubles the time of `--help` when imported at the top
 
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a Latin-1 terminal has no emoji
     return Console(markup=False, emoji=False, highlight=False)
 
 
@@ -40,8 +54,15 @@ def print_json(data: Any) -> None:
 
 
 def say(text: str = "", style: str = "") -> None:
-    """Wraps at a terminal's width; a pipe gets whole lines."""
-    console().print(clean(text), style=style, soft_wrap=not console().is_terminal)
+    """Wraps at a terminal's width, keeping the indent; a pipe gets whole lines."""
+    text = clean(text)
+    if console().is_terminal and text.startswith(" ") and "\n" not in text:
+        from rich.padding import Padding
+
+        indent = len(text) - len(text.lstrip(" "))
+        console().print(Padding.indent(text[indent:], indent), style=style)
+    else:
+        console().print(text, style=style, soft_wrap=not console().is_terminal)
 
 
 def heading(text: str) -> None:
@@ -65,20 +86,46 @@ def fields(pairs: Iterable[tuple[str, object]]) -> None:
     console().print(grid)
 
 
-def table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """The last column takes the width that is left. A pipe gets each row on one line."""
+def figures(rows: Iterable[tuple[str, int | str, str]]) -> None:
+    """Labels, their numbers in a column, and a note on each."""
+    cells = [(label, f"{it:,}" if isinstance(it, int) else it, note) for label, it, note in rows]
+    if not console().is_terminal:
+        width = max(len(number) for _, number, _ in cells)
+        fields((label, f"{number:>{width}}  {note}".rstrip()) for label, number, note in cells)
+        return
+    from rich.table import Column, Table
+
+    numbers = Column(style="bold", justify="right", no_wrap=True)
+    grid = Table.grid(Column(no_wrap=True), numbers, Column(style="dim"), padding=(0, 2))
+    for row in cells:
+        grid.add_row(*map(clean, row))
+    console().print(grid)
+
+
+def table(columns: Sequence[str], rows: Iterable[Sequence[object]], lines: int = 0) -> None:
+    """The last column takes the width that is left, on at most `lines` lines. A pipe gets whole rows."""
     cells = [[" ".join(clean(cell).split()) for cell in row] for row in (columns, *rows)]
     if not console().is_terminal:
         widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
         click.echo("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells))
         return
-    from rich.table import Column, Table
+    from rich.cells import cell_len
+    from rich.table import Table
+    from rich.text import Text
 
-    widest = max(20, console().width // 4)
-    narrow = [Column(title, no_wrap=True, max_width=widest) for title in columns[:-1]]
-    grid = Table(*narrow, Column(columns[-1], overflow="fold"), box=None, pad_edge=False, header_style="dim")
-    for row in cells[1:]:
-        grid.add_row(*row)
+    grid = Table(box=None, pad_edge=False, header_style="dim")
+    widest, left = max(20, console().width // 4), console().width
+    for number, (title, *column) in enumerate(zip(*cells, strict=True), 1):
+        counts = all(map(_NUMBER.fullmatch, column))
+        if number == len(columns):
+            grid.add_column(title, justify="right" if counts else "left", overflow="fold")
+        else:
+            grid.add_column(title, justify="right" if counts else "left", no_wrap=True, max_width=widest)
+            left -= min(max(map(cell_len, (title, *column))), widest) + 2
+    for *first, last in cells[1:]:
+        if lines:
+            last = "\n".join(textwrap.wrap(last, max(left, 10), max_lines=lines, placeholder=" …", break_on_hyphens=False))
+        grid.add_row(*(Text(it, _TONES.get(it.partition(" ")[0], "")) for it in first), last)
     console().print(grid)
 
 

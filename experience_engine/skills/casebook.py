@@ -21,6 +21,8 @@ MOST_CASES = 2000
 """In one project. Beyond it the oldest go, except those that a skill rests on."""
 QUIET = 10.0
 """Seconds without a call after which an agent's words are taken for its answer."""
+GOING_ON = 15 * 60.0
+"""For how long after its last step a session's cases are not offered."""
 
 
 class Casebook:
@@ -33,6 +35,7 @@ class Casebook:
         self.skills = skills
         self.drafts = drafts
         self._lessons = lessons
+        self._now = 0.0
 
     def observe(
         self, session: Session, project: str, step: Message | Shape, every_call: bool = False
@@ -76,6 +79,7 @@ class Casebook:
 
     def settle(self, now: float, meaning: Meaning = no_meaning) -> None:
         """Files the tasks that have ended, places new cases, and redraws the skills that are out of date."""
+        self._now = now
         for draft in self.drafts:
             if not draft.filed and draft.said and now - draft.at >= QUIET:
                 self.file(draft)
@@ -97,7 +101,7 @@ class Casebook:
         self._redraw(touched)
 
     def offer(self, prompt: str, project: str) -> tuple[str, str] | None:
-        return offers.offer(prompt, project, self.cases, self.skills)
+        return offers.offer(prompt, project, self.cases, self.skills, self._is_going_on)
 
     def evolve(self, kept_for: float) -> None:
         """Lets go of old cases that no skill rests on, and links the skills to lessons learned since."""
@@ -132,6 +136,9 @@ class Casebook:
         for case in self.cases.of_cluster(skill.id):
             self.cases.put(replace(case, cluster=APART))
         self.skills.remove(skill.id)
+
+    def _is_going_on(self, session: str) -> bool:
+        return any(it.session == session and self._now - it.at < GOING_ON for it in self.drafts)
 
     def _still_said(self, quoted: tuple[str, str]) -> bool:
         lesson = self._lessons.get(quoted[0])

@@ -12,7 +12,7 @@ from experience_engine.skills.drafts import Draft, Noted
 from experience_engine.skills.records import EDIT, Attempt, Case, Part
 from experience_engine.skills.requests import cues_of
 
-_MOST_PARTS = 8
+_MOST_PARTS = 6
 _OBJECTION = 0.4
 _REVERT = 0.15
 _UNSURE = 0.6
@@ -26,7 +26,7 @@ _ANNOUNCING = re.compile(r"(?i)^(?:(?:now|next|first|let me|let's|i'll|i will|i 
 def case_of(draft: Draft) -> Case | None:
     """None for chat, a simple question, or anything else that is not work towards a goal."""
     attempts = [attempt for _, attempt in draft.noted]
-    steps = sum(it.times for it in attempts if it.action or it is EVASION)
+    steps = sum(it.times for it in attempts if it.action or it == EVASION)
     is_work = draft.edited or draft.passed or steps >= 2 or (draft.looking_counts and draft.calls >= 2)
     if not is_work or not (cues := cues_of(draft.request)):
         return None
@@ -37,7 +37,7 @@ def case_of(draft: Draft) -> Case | None:
     return Case(
         draft.case, draft.project, draft.session, draft.at, intent, _parts(draft.noted), outcome,
         _insight(draft.noted) or answer or outcome, quality, evidence, draft.request, cues,
-        lessons=draft.lessons, left_out=draft.left_out,
+        tuple(sorted({it.action for it in attempts} - {""})), lessons=draft.lessons, left_out=draft.left_out,
     )  # fmt: skip
 
 
@@ -58,7 +58,7 @@ def _rated(draft: Draft, attempts: list[Attempt]) -> tuple[float, tuple[str, ...
     elif draft.passed:
         quality, reason = 0.9, f"{ticked(draft.passed)} passed{' after the last edit' * draft.edited}"
     elif draft.failing and last.action == EDIT:
-        quality, reason = 0.5, f"{ticked(draft.failing[-1])} failed and was not run again"
+        quality, reason = 0.5, f"{ticked(draft.failing)} failed and was not run again"
     elif draft.edited:
         quality, reason = 0.7, "it was finished, but no check followed the last edit"
     else:

@@ -25,9 +25,12 @@ Noted = tuple[str, Attempt]
 """An attempt, and what the agent said just before it."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass
 class Draft:
-    """The latest task of one agent. It is saved with the marks of its events, so a restart loses none."""
+    """The latest task of one agent. It is saved with the marks of its events, so a restart loses none.
+
+    Only a fresh copy is ever changed. It is not frozen because it is copied at every step of a backfill.
+    """
 
     id: str
     project: str
@@ -50,15 +53,20 @@ class Draft:
     edited: bool = False
     passed: str = ""
     """The check that passed after the last edit."""
-    failing: tuple[str, ...] = ()
-    """The actions whose last run failed, and that nothing has made up for."""
+    failing: str = ""
+    """The latest action to fail, until it or a check passes."""
     objections: int = 0
-    """Corrections, declined calls and interruptions."""
+    """Commands and edits that the person declined."""
     reverts: int = 0
     evaded: bool = False
     lessons: tuple[str, ...] = ()
     filed: bool = False
     """Its case is up to date."""
+
+    def continued(self, at: float) -> Draft:
+        copy = Draft(**vars(self))
+        copy.at, copy.filed = at, False
+        return copy
 
 
 def key_of(session: Session) -> str:
@@ -66,7 +74,7 @@ def key_of(session: Session) -> str:
 
 
 def continues(draft: Draft, message: Message) -> bool:
-    """ "Yes, do that" is no new task."""
+    """A go-ahead, or a short answer to the agent's question, is no new task."""
     request = request_of(message.text)
     cues = cues_of(request)
     if draft.edited or any(attempt.action for _, attempt in draft.noted):
@@ -89,38 +97,45 @@ def begin(session: Session, project: str, message: Message, before: Draft | None
 
 
 def with_words(draft: Draft, message: Message) -> Draft:
-    text = message.text.strip()
-    said = text if len(text) <= _LONGEST_REMARK else f"{text[:_LONGEST_REMARK]}\n{text[-1]}"
-    return replace(draft, said=said, at=message.at, filed=False)
+    draft, text = draft.continued(message.at), message.text.strip()
+    # The last character shows whether it was a question.
+    draft.said = text if len(text) <= _LONGEST_REMARK else f"{text[:_LONGEST_REMARK]}\n{text[-1]}"
+    return draft
 
 
 def with_call(draft: Draft, shape: Shape, every_call: bool) -> Draft:
-    call = shape.call
-    if call.outcome is Outcome.DECLINED:
-        return replace(draft, objections=draft.objections + 1, said="", at=call.at, filed=False)
+    draft = draft.continued(shape.call.at)
+    if shape.call.outcome is Outcome.DECLINED:
+        draft.objections += bool(shape.acts or shape.changes)
     if not (attempts := attempts_of(shape, every_call)):
         return draft
-    evaded = (shape.acts or shape.changes or every_call) and evasions(shape)
-    noted, left_out, said = draft.noted, draft.left_out, draft.said
-    edited, passed, failing = draft.edited, draft.passed, draft.failing
-    for attempt in [EVASION] if evaded else attempts:
-        noted, said = _joined(noted, said, attempt), ""
-        if attempt.action == EDIT and attempt.worked:
-            edited, passed = True, ""
-        elif attempt.action:
-            failing = tuple(it for it in failing if it != attempt.action)
+    # An edit gets around a check only while one is failing.
+    if (shape.acts or (shape.changes and draft.failing)) and evasions(shape):
+        draft.evaded, attempts = True, [EVASION]
+    else:
+        _weigh(draft, shape, attempts)
+    for attempt in attempts:
+        draft.noted, draft.said = _joined(draft.noted, draft.said, attempt), ""
+    draft.calls += 1
+    if len(draft.noted) > MOST_ATTEMPTS:
+        draft.noted, dropped = _compressed(draft.noted)
+        draft.left_out += dropped
+    return draft
+
+
+def _weigh(draft: Draft, shape: Shape, attempts: list[Attempt]) -> None:
+    if shape.changes and not shape.failure:
+        draft.edited, draft.passed = True, ""
+    if not shape.acts or shape.is_probe:
+        return
     check = next((it for it in reversed(shape.acts) if it.is_check), None)
-    if shape.failure and shape.acts and not shape.is_probe:
-        failing, passed = (*failing[-3:], attempts[-1].action or shape.acts[-1].name), "" if check else passed
-    elif check and not evaded and not shape.is_probe:
-        passed, failing = shorten(check.name, 60), ()
-    if len(noted) > MOST_ATTEMPTS:
-        noted, dropped = _compressed(noted)
-        left_out += dropped
-    return replace(
-        draft, at=call.at, noted=noted, said="", calls=draft.calls + 1, left_out=left_out, edited=edited,
-        passed=passed, failing=failing, evaded=draft.evaded or bool(evaded), filed=False,
-    )  # fmt: skip
+    if shape.failure:
+        draft.failing = attempts[-1].action or shorten(shape.acts[-1].name, 60)
+        draft.passed = "" if check else draft.passed
+    elif check:
+        draft.passed, draft.failing = shorten(check.name, 60), ""
+    elif any(it.action == draft.failing for it in attempts):
+        draft.failing = ""
 
 
 def _joined(noted: tuple[Noted, ...], said: str, new: Attempt) -> tuple[Noted, ...]:

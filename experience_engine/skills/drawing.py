@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from statistics import fmean
@@ -14,7 +15,7 @@ from experience_engine.core.triggers import CommandTrigger
 from experience_engine.memory.dedup import MemUpdateChecker, MergeResult, UpdateDecision
 from experience_engine.skills.likeness import Cases
 from experience_engine.skills.records import EDIT, FAILED_BELOW, GOOD_FROM, Attempt, Case, Skill, Standing
-from experience_engine.skills.requests import cues_of, title_of
+from experience_engine.skills.requests import cues_of, stem, title_of
 from experience_engine.skills.steps import step_of
 
 CASES_NEEDED = 3
@@ -25,6 +26,8 @@ _LATEST = 20
 _MOST_STEPS = 8
 _MOST_PITFALLS = 4
 _ROUTINE_SHARE = 0.15
+_ROUTINE_FROM = 10
+"""A step is routine once this many other cases, and that share of them all, have it."""
 _GLANCES = frozenset({"git branch", "git diff", "git log", "git rev-parse", "git show", "git status"})
 _EVERYDAY = _GLANCES | {EDIT, "git add", "git checkout", "git commit", "git push"}
 
@@ -36,10 +39,8 @@ def draw(cluster: str, cases: Cases, lessons: LessonShelf) -> Skill | None:
         return None
     latest, project = _one_each(good)[-_LATEST:], good[0].project
     actions, cues = _shared_actions(latest), _shared_cues(latest)
-    if not any(_is_telling(it, cues, members, cases) for it in actions):
+    if not _is_procedure(actions, cues, latest, members, cases):
         return None
-    if not cues and len(members) < cases.count(project) * _ROUTINE_SHARE:
-        return None  # among many cases, a few that share no word have met by chance
     steps = [step_of(it, [uses for case in latest if (uses := _worked(case, it))]) for it in actions]
     sessions = len({it.session for it in good})
     confidence = _confidence(members)
@@ -70,13 +71,30 @@ def is_everyday(action: str) -> bool:
     return action in _EVERYDAY
 
 
+def _is_procedure(
+    actions: list[str], cues: tuple[str, ...], good: list[Case], members: list[Case], cases: Cases
+) -> bool:
+    if len(actions) == 1 and _is_spelled_out(actions[0], cues):
+        return False
+    telling = [it for it in actions if is_telling(it, cues, members, cases)]
+    if len(members) >= cases.count(members[0].project) * _ROUTINE_SHARE:
+        return bool(telling)
+    # Among many cases, a few meet by chance, so more is asked of them.
+    return bool(cues) and any(sum(bool(_worked(case, it)) for case in good) >= CASES_NEEDED for it in telling)
+
+
+def _is_spelled_out(action: str, cues: Sequence[str]) -> bool:
+    """A request that gives the command needs no skill."""
+    return not action.endswith("()") and all(stem(it) in cues for it in re.findall(r"\w+", action))
+
+
 def _same_skill(new: Skill, old: Skill) -> MergeResult | None:
     def share(one: Sequence[str], other: Sequence[str]) -> float:
         return len({*one} & {*other}) / (len({*one, *other}) or 1)
 
     actions, cues = share(new.actions, old.actions), share(new.cues, old.cues)
     common_step = not all(map(is_everyday, {*new.actions} & {*old.actions}))
-    same = (actions >= 0.6 and cues >= 0.4) or (common_step and cues >= 0.6)
+    same = (actions >= 0.6 and cues >= 0.4) or (common_step and cues >= 0.5)
     return MergeResult(UpdateDecision.MERGE, delete_ids=[old.id]) if same else None
 
 
@@ -103,7 +121,7 @@ def _shared_actions(good: list[Case]) -> list[str]:
     usual = (
         it
         for it, count in counts.most_common()
-        if count >= max(2, len(good) * (0.75 if it in _GLANCES else 0.5))
+        if count >= max(2, len(good) * (0.75 if it in _GLANCES else 0.51))
     )
     shared = list(usual)[:_MOST_STEPS]
     orders = [[it for it in order if it in shared] for order in orders]
@@ -121,7 +139,7 @@ def _shared_cues(good: list[Case]) -> tuple[str, ...]:
     return tuple(sorted(cue for cue, count in counts.items() if count >= max(2, len(good) * 0.6)))
 
 
-def _is_telling(action: str, cues: Sequence[str], members: list[Case], cases: Cases) -> bool:
+def is_telling(action: str, cues: Sequence[str], members: list[Case], cases: Cases) -> bool:
     """A step that belongs to this kind of task, as opposed to following every task in the project."""
     if is_everyday(action):
         return False
@@ -131,8 +149,9 @@ def _is_telling(action: str, cues: Sequence[str], members: list[Case], cases: Ca
     elsewhere = max(
         cases.count(project, "action", it) - sum(it in case.actions for case in members) for it in usual
     )
-    is_rare = elsewhere / (cases.count(project) - len(members) + 20) <= _ROUTINE_SHARE
-    return is_rare or not set(cues).isdisjoint(cues_of(action))
+    if elsewhere < _ROUTINE_FROM or elsewhere <= cases.count(project) * _ROUTINE_SHARE:
+        return True
+    return any(it in cues for it in cues_of(action)[-1:]) and not _is_spelled_out(action, cues)
 
 
 def _confidence(members: list[Case]) -> float:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable
+from functools import lru_cache
+from heapq import nsmallest
 from math import log, sqrt
 
 from experience_engine.core.shelf import Shelf
@@ -29,6 +31,7 @@ class Cases(Shelf[Case]):
     def __init__(self) -> None:
         super().__init__()
         self._index: defaultdict[tuple[str, str, str], dict[str, None]] = defaultdict(dict)
+        self._weight = lru_cache(maxsize=8192)(self._weigh)
 
     def of_project(self, project: str) -> list[Case]:
         return self._under((project, "all", ""))
@@ -40,27 +43,32 @@ class Cases(Shelf[Case]):
     def count(self, project: str, facet: str = "all", value: str = "") -> int:
         return len(self._index.get((project, facet, value), ()))
 
-    def overlap(self, project: str, facet: str, one: Collection[str], other: Collection[str]) -> float:
+    def overlap(self, project: str, facet: str, one: tuple[str, ...], other: tuple[str, ...]) -> float:
         """The cosine of two sets of cues or actions, in which the rarer count for more."""
-        if not (shared := [it for it in one if it in other]):
+        if not (shared := tuple(filter(other.__contains__, one))):
             return 0.0
-        total, index = self.count(project) + _PRIOR, self._index
+        weight = self._weight
+        return weight(project, facet, shared) / sqrt(
+            weight(project, facet, one) * weight(project, facet, other)
+        )
 
-        def weight(values: Iterable[str]) -> float:
-            counts = (len(index.get((project, facet, it), ())) for it in values)
-            return round(sum(log(total / max(count, 2)) for count in counts), 9)
-
-        return weight(shared) / sqrt(weight(one) * weight(other))
+    def asked_with(self, project: str, cues: Iterable[str]) -> list[Case]:
+        """Those whose requests have all of these words."""
+        ids = set.intersection(*(set(self._index.get((project, "cue", cue), {}).copy()) for cue in cues))
+        return list(filter(None, map(self.get, ids)))
 
     def asked_like(self, project: str, cues: Collection[str]) -> list[Case]:
         """The few whose requests have most words in common with these."""
         shared: Counter[str] = Counter()
         for cue in cues:
             shared.update(list(self._index.get((project, "cue", cue), ())))
+        enough = len(cues) / 6
         found = [
-            (-count * count / len(it.cues), it.at, id) for id, count in shared.items() if (it := self.get(id))
+            (-count * count / len(it.cues), it.at, id)
+            for id, count in shared.items()
+            if count >= enough and (it := self.get(id))
         ]
-        return [it for *_, id in sorted(found)[:_NEIGHBOURS] if (it := self.get(id))]
+        return [it for *_, id in nsmallest(_NEIGHBOURS, found) if (it := self.get(id))]
 
     def load(self, id: str, record: Case | None) -> None:
         old, new = _slots(self.get(id)), _slots(record)
@@ -71,6 +79,13 @@ class Cases(Shelf[Case]):
             del self._index[slot][id]
             if not self._index[slot]:
                 del self._index[slot]
+        if any(facet != "cluster" for _, facet, _ in old ^ new):
+            self._weight.cache_clear()
+
+    def _weigh(self, project: str, facet: str, values: tuple[str, ...]) -> float:
+        if len(values) > 1:
+            return sum(self._weight(project, facet, (it,)) for it in values)
+        return log((self.count(project) + _PRIOR) / max(self.count(project, facet, values[0]), 2))
 
     def _under(self, slot: tuple[str, str, str]) -> list[Case]:
         return [case for id in list(self._index.get(slot, ())) if (case := self.get(id))]

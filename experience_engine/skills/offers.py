@@ -2,46 +2,63 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Iterable
+from itertools import filterfalse
 from statistics import fmean
 
 from experience_engine.core.events import MARKER
 from experience_engine.core.quoting import quote_person, ticked
 from experience_engine.core.shelf import SHORT_ID
 from experience_engine.core.words import shorten
-from experience_engine.skills.drawing import is_everyday
+from experience_engine.skills.drawing import is_everyday, is_telling
 from experience_engine.skills.likeness import Cases
 from experience_engine.skills.records import APART, EDIT, GOOD_FROM, Case, Skill, Standing
-from experience_engine.skills.requests import cues_of, request_of
+from experience_engine.skills.requests import LONGEST_REQUEST, cues_of, request_of
 
 LONGEST_OFFER = 640
 _SKILL_FROM = 0.5
 _CASE_FROM = 0.8
-_CASE_CUES = 3
+_CASE_CUES = range(3, 21)
 _CASE_QUALITY = 0.8
+_BORNE_OUT_FROM = 0.35
+_FORBIDDING = re.compile(r"(?i)^\W*(?:\w+\W+)?(?:don.?t|do not|never(?! mind)|stop)\b")
 
 
-def offer(prompt: str, project: str, cases: Cases, skills: Iterable[Skill]) -> tuple[str, str] | None:
+def offer(
+    prompt: str, project: str, cases: Cases, skills: Iterable[Skill], is_going_on: Callable[[str], bool]
+) -> tuple[str, str] | None:
     """The id and the text of the skill, or else the case, that the prompt is plainly about."""
-    cues = cues_of(request_of(prompt))
+    request = request_of(prompt)
+    if _FORBIDDING.search(request):
+        return None
+    cues = cues_of(request)
     own = [it for it in skills if it.project == project]
     fits = [(_fit(cues, it, cases), it.id, it) for it in own if it.standing is Standing.VALIDATED]
     if fits and (best := max(fits))[0] >= _SKILL_FROM:
         return best[1], _of_skill(best[2])
-    if len(cues) < _CASE_CUES:
-        return None
+    if len(cues) not in _CASE_CUES or len(request) == LONGEST_REQUEST:
+        return None  # two pastes can be alike in all but the line that matters
     spoken_for = {APART, *(it.id for it in own if it.standing is not Standing.CANDIDATE)}
     for case in cases.asked_like(project, cues):
         close = cases.overlap(project, "cue", cues, case.cues) >= _CASE_FROM
-        proven = case.quality >= _CASE_QUALITY and not all(map(is_everyday, case.actions))
-        if close and proven and case.cluster not in spoken_for:
+        if not close or case.quality < _CASE_QUALITY or case.cluster in spoken_for:
+            continue
+        # A session that is still going on is most likely the one that is asking.
+        if not is_going_on(case.session) and any(is_telling(it, cues, [case], cases) for it in case.actions):
             return case.id, _of_case(case)
     return None
 
 
 def _fit(cues: tuple[str, ...], skill: Skill, cases: Cases) -> float:
     """A prompt must have what the requests share, and be about little else."""
-    if len(set(cues) & set(skill.cues)) < max(len(skill.cues) * 0.6, 1):
+    shared = set(cues) & set(skill.cues)
+    if len(shared) < max(len(skill.cues) * 0.6, 1):
+        return 0.0
+    # The backtest: of the tasks that were asked for in these words, enough must have gone this way.
+    alike, steps = cases.asked_with(skill.project, shared), set(filterfalse(is_everyday, skill.actions))
+    went_so = sum(it.cluster == skill.id or steps <= set(it.actions) for it in alike)
+    if went_so < len(alike) * _BORNE_OUT_FROM:
         return 0.0
     members = (it for it in map(cases.get, skill.cases[-30:]) if it and it.quality >= GOOD_FROM)
     overlaps = sorted(cases.overlap(skill.project, "cue", cues, it.cues) for it in members)

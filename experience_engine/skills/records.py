@@ -58,6 +58,7 @@ class Case:
     request: str = ""
     """How the task was asked for. Matching goes by this, so rewording the intent changes no cluster."""
     cues: tuple[str, ...] = ()
+    actions: tuple[str, ...] = ()
     cluster: str = ""
     """Empty until it has been placed."""
     lessons: tuple[str, ...] = ()
@@ -68,10 +69,6 @@ class Case:
     @property
     def attempts(self) -> list[Attempt]:
         return [attempt for part in self.parts for attempt in part.attempts]
-
-    @property
-    def actions(self) -> set[str]:
-        return {it.action for part in self.parts for it in part.attempts if it.action}
 
     @property
     def approach(self) -> str:

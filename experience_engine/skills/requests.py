@@ -23,7 +23,7 @@ _LINK = re.compile(r"\bhttps?://\S+")
 _PATH = re.compile(r"(?<![\w.])[~.]*/\S+/")
 _UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]+")
 _WORD = re.compile(r"(?<!\w)[^\W\d_][^\W\d]*(?!\w)")
-_ENDING = re.compile(r"(?<=\w{3})(?:ations?|ments?|ings?|ies|ed|es|(?<!s)s|e|y)$")
+_ENDING = re.compile(r"(?<=\w{3})(?:ations?|(?<=\w{5})ments?|ings?|ies|ed|es|(?<!s)s|e|y)$")
 _COURTESY = re.compile(
     r"(?i)^\W*(?:(?:ok(?:ay)?|yes|yeah|great|now|and|also|then|so|please|next|let'?s|let us|"
     r"(?:can|could|would) (?:you|we)|i (?:want|need|would like) (?:you )?to|help me)\b\W*)+"
@@ -56,7 +56,8 @@ def stem(word: str) -> str:
 
 def title_of(requests: Sequence[str], cues: Collection[str]) -> str:
     """The clause that has most of the cues and least else, without what belongs to one occasion."""
-    clauses = [_trimmed(it) for text in requests for it in _CLAUSE_END.split(_PARTICULAR.sub("", text))]
+    whole = [it for text in requests for it in _CLAUSE_END.split(_PARTICULAR.sub("", text))]
+    clauses = [_trimmed(it) for text in whole for it in dict.fromkeys((text, *text.split(",")))]
 
     def aptness(clause: str) -> float:
         own = cues_of(clause)
@@ -68,7 +69,7 @@ def title_of(requests: Sequence[str], cues: Collection[str]) -> str:
 
 
 def _trimmed(clause: str) -> str:
-    words = [it.strip("`'\"?!,:;") for it in _COURTESY.sub("", clause.strip()).split()[:_NAME_WORDS]]
+    words = [it.strip("`'\"?!:;") for it in _COURTESY.sub("", clause.strip()).split()[:_NAME_WORDS]]
     while words and not cues_of(words[-1]):
         words.pop()
-    return " ".join(filter(None, words)).rstrip(".")
+    return " ".join(filter(None, words)).rstrip(".,")

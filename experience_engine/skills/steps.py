@@ -88,7 +88,7 @@ def _general(word: str) -> str:
 
 def _blank(word: str, before: str, action: str) -> str:
     name, equals, _ = word.partition("=")
-    if equals and re.fullmatch(r"[\w-]+", name):
+    if equals and re.fullmatch(r"[\w-]+", name) and not re.fullmatch(r"-.*=\d", word):
         return f"{name}=<{name.lstrip('-').lower()}>"
     if word[0] == "-" or (before.startswith("--") and _SELECTION.fullmatch(word)):
         return word
@@ -106,4 +106,4 @@ def _blank(word: str, before: str, action: str) -> str:
         return "<range>"
     if before == "cd" or action in _TAKE_BRANCHES:
         return "<folder>" if before == "cd" else "<branch>"
-    return "<path>" if re.search(r"\.\w+$|^\.*/|/$|/.*/", word) else "<name>"
+    return "<path>" if re.search(r"\.\w+$|^\.*/|/$|/.*/", word) else f"<{before[2:] if before.startswith('--') and '=' not in before else 'name'}>"

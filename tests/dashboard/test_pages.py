@@ -1,0 +1,192 @@
+import re
+import signal
+import subprocess
+import sys
+import time
+from dataclasses import replace
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+from experience_engine.advice.ledger import Entry, Kind
+from experience_engine.core.lessons import Example, Relation, Verdict
+from experience_engine.core.triggers import CommandTrigger
+from experience_engine.evolution.plan import Action, Move
+from experience_engine.learning.notes import note
+from experience_engine.skills.records import Attempt, Case, Part, Skill, Standing
+from tests.support.story import Story
+
+LISTS = ("/", "/saves", "/lessons", "/cases", "/skills", "/evolution", "/try")
+MARKUP = """"'></textarea><img src=x onerror=alert(1)><script>alert(2)</script> `<u>{{ 7 * 7 }}</u>`\u202e"""
+
+
+def link(page, name):
+    return page.get_by_role("link", name=name).first
+
+
+def test_the_overview_and_the_feed_tell_good_and_bad_alike(lived_in, sign_in, page, xp):
+    sign_in()("/?since=all")
+    stats = xp.call("stats", since="all")
+    expect(page.locator("h1")).to_have_text(f"{stats['saves']} mistakes stopped before they ran")
+    counted = [stats[name] for name in ("saves", "assists", "false_alarms", "ignored")]
+    assert all(counted)
+    expect(page.locator("a.figure b")).to_have_text(list(map(str, counted)))
+
+    page.locator("#chart canvas").wait_for()
+    page.locator("#chart .u-over").hover(position={"x": 2, "y": 50})
+    expect(page.locator(".legend b")).to_have_text(["1", "1", "0"])
+
+    link(page, "False alarms").click()
+    expect(page.locator(".advice")).to_have_text([re.compile("docker compose up --detach --wait queue")])
+    page.get_by_role("navigation", name="Outcome").get_by_role("link", name="Saves").click()
+    expect(page.locator(".advice")).to_have_count(stats["saves"])
+    told = page.locator(".advice", has_text="zustand").locator("dd")
+    expect(told).to_contain_text(["npm install zustand", "we use pnpm here", "pnpm add zustand"])
+
+
+def test_a_lesson_shows_its_trigger_evidence_score_links_and_timeline(lived_in, sign_in, page):
+    visit = sign_in()
+    visit("/lessons")
+    link(page, "Principles").click()
+    expect(page.locator(".row")).to_have_count(1)
+    page.locator(".row a").click()
+    for title, words in {
+        "When it speaks": "adding AddSingleton",
+        "Evidence": "An asynchronous call is already in progress",
+        "Score": "0 refuted",
+        "Timeline": "3 lessons share one mistake",
+    }.items():
+        expect(page.locator("section", has=page.get_by_role("heading", name=title))).to_contain_text(words)
+    expect(page.locator(".graph .edge")).to_have_text(["generalizes"] * 3)
+
+    visit("/lessons")
+    page.get_by_label("Project").select_option(label="reports")
+    page.get_by_label("Status").select_option("all")
+    page.keyboard.press("Tab")
+    page.keyboard.press("/")
+    page.keyboard.type("PANDAS poetry\n")
+    expect(page.locator(".row")).to_have_text([re.compile("Superseded")])
+    page.locator(".row a").click()
+    expect(page.locator(".graph .supersedes")).to_contain_text(re.compile("superseded by.*uv add", re.S))
+
+
+def test_a_skill_leads_to_the_cases_that_it_came_from(lived_in, sign_in, page):
+    sign_in()("/skills?q=migrations")
+    page.locator(".row", has_text="Validated").first.get_by_role("link").click()
+    expect(page.locator(".numbered")).to_contain_text("dotnet ef database update")
+    link(page, "ShippedAt").click()
+    expect(page.locator(".numbered")).to_contain_text("dotnet ef migrations add AddShippedAt")
+    link(page, "← Cases").click()
+    page.get_by_label("Search cases").fill("shippedat")
+    page.get_by_role("button", name="Search").click()
+    expect(page.locator(".row")).to_have_count(1)
+
+
+def test_a_save_arrives_on_the_open_page(sign_in, page, xp):
+    sign_in()("/saves")
+    first = Story(xp.project, time.time() - 3600).says("Add clsx").runs("npm install clsx")
+    xp.learn(first.says("No, use pnpm here.").runs("pnpm add clsx"))
+    xp.call("pin", id=xp.call("list")["lessons"][0]["id"])
+    expect(page.locator("#connection")).to_have_text("Live")
+    page.evaluate("window.neverReloaded = true")
+
+    assert "not run" in xp.before("npm install zod", "live")
+    expect(page.locator(".advice .badge")).to_have_text(["No verdict"])
+    xp.learn(Story(xp.project, time.time(), "live").runs("pnpm add zod"))
+    expect(page.locator(".advice .badge")).to_have_text(["Save"])
+    expect(page.locator(".advice .call")).to_have_text(["npm install zod", "pnpm add zod"])
+    assert page.evaluate("window.neverReloaded")
+
+    xp.run("stop")
+    expect(page.locator("#connection")).to_have_text("Daemon stopped")
+
+
+def test_stored_markup_is_shown_as_text_and_every_page_fits_a_phone(stock, sign_in, page):
+    now, text = time.time(), f"{MARKUP} {'x' * 300}"
+
+    def fill(engine):
+        lesson = note(text, text, now, CommandTrigger("make", having=(text,)))
+        lesson = replace(lesson, id="a1", examples=(Example(now, text, text, text, text, text),))
+        engine.lessons.put(lesson)
+        engine.lessons.put(replace(lesson, id="b1").with_edge(Relation.CONTRADICTS, "a1", now))
+        engine.ledger.put(Entry("e", text, now, Kind.REFUSAL, text, "", "a1", text, text, "", Verdict.SAVE, text))
+        engine.evolver.moves.put(Move("m", text, now, Action.PROMOTE, "a1", text, text))
+        parts = (Part(text, (Attempt(text, text, False, text),)),)
+        engine.cases.put(Case("c1", text, text, now, text, parts, text, text, 1, (text,)))
+        engine.skills.put(
+            Skill("d1", text, text, text, (text,), (text,), ("c1",), Standing.VALIDATED, 1, 3, now, now)
+        )
+
+    stock(fill)
+    visit = sign_in()
+    page.set_viewport_size({"width": 360, "height": 700})
+    for path in (*LISTS, "/lessons/a1", "/cases/c1", "/skills/d1"):
+        visit(path)
+        expect(page.locator("main")).to_contain_text("<img src=x onerror=alert(1)>")
+        assert page.locator("main :is(img, script, u)").count() == 0, path
+        assert "\u202e" not in page.content(), path
+        assert page.evaluate("document.documentElement.scrollWidth") == 360, path
+
+
+def test_long_lists_are_paged_without_losing_a_filter(stock, sign_in, page):
+    rules = [note(f"Rule {number} is {'odd' if number % 2 else 'even'}.", "/p", 1.0) for number in range(60)]
+    stock(lambda engine: list(map(engine.lessons.put, rules)))
+    visit = sign_in()
+    visit("/lessons?q=odd")
+    first = page.locator(".row a").all_inner_texts()
+    link(page, "Next").click()
+    expect(page.locator(".pager")).to_contain_text("26–30 of 30")
+    assert sorted(first + page.locator(".row a").all_inner_texts()) == sorted(it.advice for it in rules[1::2])
+    visit("/lessons?page=999")
+    expect(page.locator(".pager")).to_contain_text("51–60 of 60")
+
+
+def test_an_empty_store_and_a_wrong_address_say_what_to_do(sign_in, page, xp):
+    visit = sign_in()
+    for path, status, words in (
+        ("/", 200, "experience setup"),
+        ("/saves", 200, "Pin one"),
+        ("/lessons", 200, "add a rule in your own words"),
+        ("/cases", 200, "No cases yet"),
+        ("/skills", 200, "No skills yet"),
+        ("/evolution", 200, "Preview the next run"),
+        ("/lessons/ffff", 404, "No lesson has the id"),
+        ("/elsewhere", 404, "no page at this address"),
+        ("/lessons?tier=9", 400, "tier must be one of 0, 1, 2"),
+        ("/?since=ever", 400, "is not a period"),
+    ):
+        assert visit(path).status == status
+        expect(page.locator("main")).to_contain_text(words)
+    xp.run("pause")
+    visit("/try")
+    expect(page.locator(".notice")).to_contain_text("experience resume")
+
+
+def test_the_theme_follows_the_system_until_one_is_chosen(sign_in, page):
+    def is_dark():
+        colour = page.evaluate("getComputedStyle(document.body).backgroundColor")
+        return int(re.findall(r"\d+", colour)[0]) < 128
+
+    visit = sign_in()
+    assert not is_dark()
+    page.emulate_media(color_scheme="dark")
+    assert is_dark()
+    page.get_by_role("button", name="light and dark").press("Enter")
+    visit("/lessons")
+    assert not is_dark()
+
+
+def test_the_demo_fills_the_page_and_leaves_nothing_behind(page, env, tmp_path):
+    theirs = {"TMPDIR": str(tmp_path), "EXPERIENCE_DATABASE_URL": "not for the demo"}
+    before = set(Path(env["HOME"]).rglob("*"))
+    command = [sys.executable, "-m", "experience_engine", "demo", "--dashboard"]
+    with subprocess.Popen(command, env=env | theirs, stdout=subprocess.PIPE, text=True) as demo:
+        try:
+            page.goto(next(line for line in demo.stdout if line.startswith("http")).strip())
+            expect(page.locator(".advice").first).to_contain_text(re.compile("Save.*pnpm add @tanstack", re.S))
+            expect(page.locator(".figures")).to_contain_text("over 2 hooks")
+        finally:
+            demo.send_signal(signal.SIGINT)
+    assert demo.returncode == 0
+    assert set(Path(env["HOME"]).rglob("*")) == before
+    assert not list(tmp_path.iterdir())
