@@ -1,14 +1,18 @@
 """No test ever sees the developer's home, settings or environment."""
 
 import os
+from contextlib import closing
 
 import pytest
 from hypothesis import settings
 
 from experience_engine.engine import Engine
+from experience_engine.home import find_home
 from experience_engine.settings import Settings
-from experience_engine.storage.store import scratch_store
+from experience_engine.storage.database import open_database
+from experience_engine.storage.store import Store, scratch_store
 from tests.support.isolation import isolated_environment
+from tests.support.postgres import postgres  # noqa: F401
 from tests.support.product import Product
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
@@ -41,3 +45,21 @@ def engine(env):
     engine = Engine(scratch_store(), Settings())
     yield engine
     engine.close()
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def any_engine(request, env):
+    """Like `engine`, on each real database. Afterwards, all that it holds must survive a restart."""
+    url = request.getfixturevalue("postgres").new_database() if request.param == "postgresql" else ""
+
+    def open_engine():
+        return Engine(Store(open_database(find_home(env), Settings(database_url=url))), Settings())
+
+    def contents(engine):
+        return {name: {it.id: it for it in kind.shelf} for name, kind in engine.store.kinds.items()}
+
+    with closing(open_engine()) as engine:
+        yield engine
+        engine.store.save()
+    with closing(open_engine()) as reopened:
+        assert contents(reopened) == contents(engine)
