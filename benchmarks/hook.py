@@ -114,7 +114,8 @@ def _under_load(box: Sandbox, idle: float) -> None:
         measure("the same in backfill and evolution", AGENTS, 100)
         assert all(run.result() is not None for run in runs)
     status = box.connection.status()
-    assert status and status["backlog"]["done"] < status["backlog"]["found"], "the backfill ended too soon"
+    assert status
+    assert status["backlog"]["done"] < status["backlog"]["found"], "the backfill ended too soon"
 
 
 if __name__ == "__main__":

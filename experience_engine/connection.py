@@ -73,7 +73,7 @@ class Connection:
                 fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
         except BlockingIOError:
             return int(self.home.lock_file.read_text() or 0)
-        except FileNotFoundError:
+        except (FileNotFoundError, NotADirectoryError):
             pass
         return 0
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from operator import attrgetter
 
 from experience_engine.core.lessons import Lesson, Status
 from experience_engine.core.shelf import Shelf
@@ -24,24 +25,21 @@ class LessonShelf(Shelf[Lesson]):
 
     def under(self, keys: Iterable[str], project: str) -> list[Lesson]:
         """Lessons of any status that apply in a project and are filed under one of the keys."""
-        ids = {
-            id: None
-            for key in keys
-            for reach in (project, _EVERYWHERE)
-            for id in self._index.get((reach, key), ())
-        }
-        return [lesson for id in ids if (lesson := self.get(id))]
+        reaches = (project, _EVERYWHERE)
+        return self._oldest_first(
+            {id for key in keys for reach in reaches for id in self._index.get((reach, key), ())}
+        )
 
     def advising(self, keys: Iterable[str], project: str) -> list[Lesson]:
         """Lessons whose fix is filed under one of the keys."""
         return self.under((f"fix {key}" for key in keys), project)
 
     def in_any_project(self, key: str) -> list[Lesson]:
-        return [lesson for id in self._index.get((_ANY, key), ()) if (lesson := self.get(id))]
+        return self._oldest_first(self._index.get((_ANY, key), ()))
 
     def pointing_at(self, id: str) -> list[Lesson]:
         """Lessons that have an edge to this one."""
-        return [lesson for source in self._pointing_at.get(id, ()) if (lesson := self.get(source))]
+        return self._oldest_first(self._pointing_at.get(id, ()))
 
     def load(self, id: str, record: Lesson | None) -> None:
         old = self.get(id)
@@ -54,6 +52,10 @@ class LessonShelf(Shelf[Lesson]):
             self._pointing_at[target] = tuple(other for other in self._pointing_at[target] if other != id)
         for target in _targets(record) - _targets(old):
             self._pointing_at[target] = (*self._pointing_at.get(target, ()), id)
+
+    def _oldest_first(self, ids: Iterable[str]) -> list[Lesson]:
+        """The index is in the order of loading, and a restart must not change what is learned."""
+        return sorted(filter(None, map(self.get, ids)), key=attrgetter("created_at", "id"))
 
 
 def _slots(lesson: Lesson | None) -> set[tuple[str, str]]:

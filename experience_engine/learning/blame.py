@@ -53,6 +53,8 @@ def _likeness(bad: Command, other: Command) -> float:
     ours, theirs = (set(it.operands) - set(it.subcommand) for it in (bad, other))
     words = SequenceMatcher(None, " ".join(bad.args)[:300], " ".join(other.args)[:300]).ratio
     if bad.program == other.program:
+        if bad.operands and bad.operands == other.operands:
+            return 0.6 + words() / 2  # a flag in front may have hidden which of them is a subcommand
         if bad.subcommand == other.subcommand and bad.program not in programs.READERS:
             return (0.6 if bad.subcommand or ours & theirs or not ours else 0.2) + words() / 2
         return 0.2 + words() / 2 if ours & theirs or not bad.only_looks else 0.0

@@ -13,7 +13,7 @@ def test_a_lesson_can_be_checked_edited_pinned_forgotten_and_restored(xp):
 
     xp.run("edit", id, "--advice", "This is a pnpm workspace.", "--command", "npm")
     xp.run("pin", id)
-    assert "pnpm workspace. (id" in xp.before("npm ci")
+    assert "pnpm workspace. (id" in xp.before("npm prune")
     assert xp.json("stats")["refusals"] == 1
     assert "refusal" in xp.run("show", id).stdout
 

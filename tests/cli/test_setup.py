@@ -12,7 +12,11 @@ import pytest
 from tests.support.asking import wrong_tool
 from tests.support.isolation import REPOSITORY
 
-THEIRS = '{\n    "model": "opus",\n    "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]}\n}\n'
+THEIRS = """{
+    "model": "opus",
+    "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]}
+}
+"""
 
 
 @pytest.fixture

@@ -12,18 +12,19 @@ def holders(xp, text):
 
 
 def test_a_secret_in_a_prompt_a_command_an_edit_or_output_reaches_no_file_or_export(xp):
+    texts = [template.format(secret) for template, secret in SECRETS.values()]
     stories = [
         Story(xp.project)
         .says(f"Always deploy with {text}")
-        .fails(f"ship{number} --now\n{text}", f"Error: unknown flag: --now {text}")
+        .fails(f"ship{number} --soon\n{text}", f"Error: unknown flag: --soon {text}")
         .runs(f"ship{number}\n{text}", text)
         .edits("a.py", "", text)
         .replies(f"Done with {text}")
-        for number, (text, _) in enumerate(SECRETS.values())
+        for number, text in enumerate(texts)
     ]
     assert xp.learn(*stories)["lessons"] >= 20
-    for number, (text, _) in enumerate(SECRETS.values()):
-        assert xp.before(f"ship{number} --now\n{text}")
+    for number, text in enumerate(texts):
+        assert xp.before(f"ship{number} --soon\n{text}")
         xp.call("remember", text=f"Rule {number}: {text}"[:1000])
     exported = xp.run("export").stdout
     xp.run("stop")

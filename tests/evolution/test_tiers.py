@@ -47,7 +47,8 @@ def test_only_time_in_which_the_project_was_used_archives_a_lesson(engine):
     steering.remember(engine, "Always be brief.", ROOT, None, story.now)
     assert actions(engine, story.now + 400 * DAY) == []
     assert len(engine.mistakes) == 0
-    assert actions(engine, later := work_weekly(engine, story.now + 400 * DAY, 14)) == [Action.ARCHIVE]
+    later = work_weekly(engine, story.now + 400 * DAY, 14)
+    assert actions(engine, later) == [Action.ARCHIVE]
     assert [lesson.advice for lesson in active(engine)] == ["Always be brief."]
     teach(engine, wrong_tool(at=later + DAY))
     assert told(engine, "npm install a", at=later + 2 * DAY)
