@@ -25,7 +25,11 @@ def stats(since: str, as_json: bool) -> None:
             ("Came true", it["confirmed"], "the call ran, and the advice proved right"),
             ("False alarms", it["false_alarms"], "the advice was wrong"),
             ("Ignored", it["ignored"], "not followed, and nobody objected"),
-            ("Advice given", it["advice"], f"in {count(it['calls'], 'call')}, with {count(it['refusals'], 'refusal')}"),
+            (
+                "Advice given",
+                it["advice"],
+                f"in {count(it['calls'], 'call')}, with {count(it['refusals'], 'refusal')}",
+            ),
             ("Mistakes seen", it["mistakes"], ""),
             ("Tokens injected", it["tokens"], "estimated"),
             ("Time added", f"{it['seconds']:.1f} s", each),

@@ -124,7 +124,9 @@ def table(columns: Sequence[str], rows: Iterable[Sequence[object]], lines: int =
             left -= min(max(map(cell_len, (title, *column))), widest) + 2
     for *first, last in cells[1:]:
         if lines:
-            last = "\n".join(textwrap.wrap(last, max(left, 10), max_lines=lines, placeholder=" …", break_on_hyphens=False))
+            last = "\n".join(
+                textwrap.wrap(last, max(left, 10), max_lines=lines, placeholder=" …", break_on_hyphens=False)
+            )
         grid.add_row(*(Text(it, _TONES.get(it.partition(" ")[0], "")) for it in first), last)
     console().print(grid)
 

@@ -22,7 +22,9 @@ def in_terminal(xp, *arguments, **env):
     termios.tcsetwinsize(theirs, (50, 80))
     command, shown = [sys.executable, "-m", "experience_engine", *map(str, arguments)], b""
     env = xp.env | {"TERM": "xterm-256color", **env}
-    with subprocess.Popen(command, env=env, cwd=xp.project, stdin=theirs, stdout=theirs, stderr=subprocess.PIPE) as it:
+    with subprocess.Popen(
+        command, env=env, cwd=xp.project, stdin=theirs, stdout=theirs, stderr=subprocess.PIPE
+    ) as it:
         os.close(theirs)
         with suppress(OSError):  # how Linux says that the other end has closed
             while chunk := os.read(ours, 65536):
@@ -33,7 +35,11 @@ def in_terminal(xp, *arguments, **env):
 
 
 def test_commands_fit_80_columns_and_are_plain_in_a_pipe(xp):
-    story = Story(xp.project).fails("gh pr diff 1 --stat", "unknown flag: --stat").runs("gh pr diff 1 --name-only")
+    story = (
+        Story(xp.project)
+        .fails("gh pr diff 1 --stat", "unknown flag: --stat")
+        .runs("gh pr diff 1 --name-only")
+    )
     xp.learn(story)
     id = xp.json("remember", RULE, "--command", "make deploy")["id"]
     for arguments, words in (

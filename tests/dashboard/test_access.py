@@ -10,7 +10,17 @@ from experience_engine.server.dashboard.passes import TICKET_SECONDS, VISIT_SECO
 def test_a_visitor_who_is_not_signed_in_sees_only_how_to(page, xp):
     id = xp.json("remember", "A private rule.")["id"]
     base = xp.call("dashboard")["url"].partition("/sign-in")[0]
-    for path in ("", "/saves", "/lessons", f"/lessons/{id}", "/cases", "/skills", "/evolution", "/try", "/live"):
+    for path in (
+        "",
+        "/saves",
+        "/lessons",
+        f"/lessons/{id}",
+        "/cases",
+        "/skills",
+        "/evolution",
+        "/try",
+        "/live",
+    ):
         response = page.goto(base + path)
         assert response.status == 401
         assert "default-src 'none'" in response.headers["content-security-policy"]
@@ -44,14 +54,19 @@ def test_a_change_needs_the_key_and_our_own_origin_as_well_as_the_cookie(sign_in
     (cookie,) = page.context.cookies()
     key = {"X-Dashboard-Key": page.evaluate("localStorage.dashboardKey")}
     headers = {"Cookie": f"{cookie['name']}={cookie['value']}"}
-    with httpx.Client(base_url=page.url.removesuffix("/dashboard/"), headers=headers, trust_env=False) as client:
+    with httpx.Client(
+        base_url=page.url.removesuffix("/dashboard/"), headers=headers, trust_env=False
+    ) as client:
 
         def forget(headers):
             return client.post("/dashboard/do/forget", json={"id": id}, headers=headers).status_code
 
         assert forget({}) == 401
         assert forget(key | {"Origin": "http://127.0.0.1:1"}) == 403
-        assert client.post("/control/list", headers={"Authorization": f"Bearer {cookie['value']}"}).status_code == 401
+        assert (
+            client.post("/control/list", headers={"Authorization": f"Bearer {cookie['value']}"}).status_code
+            == 401
+        )
         assert xp.call("show", id=id)["status"] == "active"
         assert forget(key) == 200
 

@@ -109,7 +109,9 @@ def test_stored_markup_is_shown_as_text_and_every_page_fits_a_phone(stock, sign_
         lesson = replace(lesson, id="a1", examples=(Example(now, text, text, text, text, text),))
         engine.lessons.put(lesson)
         engine.lessons.put(replace(lesson, id="b1").with_edge(Relation.CONTRADICTS, "a1", now))
-        engine.ledger.put(Entry("e", text, now, Kind.REFUSAL, text, "", "a1", text, text, "", Verdict.SAVE, text))
+        engine.ledger.put(
+            Entry("e", text, now, Kind.REFUSAL, text, "", "a1", text, text, "", Verdict.SAVE, text)
+        )
         engine.evolver.moves.put(Move("m", text, now, Action.PROMOTE, "a1", text, text))
         parts = (Part(text, (Attempt(text, text, False, text),)),)
         engine.cases.put(Case("c1", text, text, now, text, parts, text, text, 1, (text,)))
@@ -183,7 +185,9 @@ def test_the_demo_fills_the_page_and_leaves_nothing_behind(page, env, tmp_path):
     with subprocess.Popen(command, env=env | theirs, stdout=subprocess.PIPE, text=True) as demo:
         try:
             page.goto(next(line for line in demo.stdout if line.startswith("http")).strip())
-            expect(page.locator(".advice").first).to_contain_text(re.compile("Save.*pnpm add @tanstack", re.S))
+            expect(page.locator(".advice").first).to_contain_text(
+                re.compile("Save.*pnpm add @tanstack", re.S)
+            )
             expect(page.locator(".figures")).to_contain_text("over 2 hooks")
         finally:
             demo.send_signal(signal.SIGINT)
