@@ -6,7 +6,7 @@ import hashlib
 import os
 
 from cryptography.exceptions import InvalidTag
-from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM, AESSIV
 
 from experience_engine.memory.errors import DecryptionError
 
@@ -14,6 +14,7 @@ KEY_BYTES = 32
 SALT_BYTES = 16
 NONCE_BYTES = 12
 PBKDF2_ROUNDS = 480_000
+_FAILED = "Decryption failed: the key is wrong, or the data was changed."
 
 
 def derive_key(password: str, salt: bytes | None = None) -> tuple[bytes, bytes]:
@@ -34,6 +35,7 @@ class Cipher:
         if len(key) != KEY_BYTES:
             raise ValueError(f"The key must be {KEY_BYTES} bytes, not {len(key)}. derive_key() makes one.")
         self._aes = AESGCM(key)
+        self._names = AESSIV(hashlib.blake2b(key=key, person=b"names").digest())
 
     def seal(self, plain: bytes, associated: bytes = b"") -> bytes:
         nonce = os.urandom(NONCE_BYTES)
@@ -43,4 +45,14 @@ class Cipher:
         try:
             return self._aes.decrypt(sealed[:NONCE_BYTES], sealed[NONCE_BYTES:], associated)
         except (InvalidTag, ValueError) as error:
-            raise DecryptionError("Decryption failed: the key is wrong, or the data was changed.") from error
+            raise DecryptionError(_FAILED) from error
+
+    def seal_name(self, name: str) -> str:
+        """With AES-SIV, so that one name always gives the same text and can still be looked up."""
+        return self._names.encrypt(f":{name}".encode(), None).hex()  # it refuses an empty input
+
+    def open_name(self, sealed: str) -> str:
+        try:
+            return self._names.decrypt(bytes.fromhex(sealed), None)[1:].decode()
+        except (InvalidTag, ValueError) as error:
+            raise DecryptionError(_FAILED) from error

@@ -34,15 +34,16 @@ class Cabinet:
         found = {id: unsaved.get(id) for id in ids}
         stored = [id for id in found if id not in unsaved]
         for start in range(0, len(stored), _IDS_PER_QUERY):
-            wanted = records.c.id.in_(stored[start : start + _IDS_PER_QUERY])
             with self._database.transaction() as connection:
-                rows = self._rows().read(connection, records.c.kind == self._kind, wanted)
-                found.update((id, body) for (_, id), body in rows)
+                rows = self._rows()
+                wanted = records.c.id.in_([*map(rows.stored_id, stored[start : start + _IDS_PER_QUERY])])
+                read = rows.read(connection, records.c.kind == self._kind, wanted)
+                found.update((id, body) for (_, id), body in read)
         return {id: body for id, body in found.items() if body is not None}
 
     def ids(self) -> set[str]:
         unsaved = self.unsaved.copy()
         query = sql.select(records.c.id).where(records.c.kind == self._kind, records.c.body.is_not(None))
         with self._database.transaction() as connection:
-            ids = {*connection.scalars(query), *unsaved}
-        return ids - {id for id, body in unsaved.items() if body is None}
+            ids = {self._rows().real_id(self._kind, id) for id in connection.scalars(query).all()}
+        return {*ids, *unsaved} - {id for id, body in unsaved.items() if body is None}

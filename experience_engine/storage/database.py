@@ -12,15 +12,19 @@ from pathlib import Path
 import sqlalchemy as sql
 from sqlalchemy.schema import CreateSchema
 
+from experience_engine.core.lessons import make_id
 from experience_engine.home import Home
+from experience_engine.memory.errors import MigrationError
 from experience_engine.memory.migrations import MigrationRegistry, apply_pending, current_version, exclusive
 from experience_engine.settings import Settings
 from experience_engine.storage.errors import StoreError
-from experience_engine.storage.schema import MIGRATIONS, VERSIONS_TABLE
+from experience_engine.storage.schema import MIGRATIONS, SCRUB_OWED, VERSIONS_TABLE, records
 
 _BACKUP_TABLE = "records_backup_"
 # A server that vanishes without closing its sockets must not hold the learner for minutes.
 _IMPATIENT = {"connect_timeout": 3, "tcp_user_timeout": 10_000, "keepalives_idle": 5}
+# Nor may a teammate's laptop that fell asleep in the middle of a save hold everyone else.
+_TIME_LIMITS = "-clock_timeout=20s -cidle_in_transaction_session_timeout=2min"
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +33,8 @@ class Database:
     name: str
     """For messages; never holds a password."""
     backups: Path | None = None
+    spool: Path | None = None
+    """Where changes wait while a server cannot take them."""
 
     @property
     def shared(self) -> bool:
@@ -64,7 +70,24 @@ class Database:
                 )
             if 0 < found < known:
                 self._back_up(connection, found)
-            apply_pending(connection, migrations, VERSIONS_TABLE)
+            try:
+                apply_pending(connection, migrations, VERSIONS_TABLE)
+            except MigrationError as error:
+                cause = str(error).partition("\n")[0]
+                raise StoreError(
+                    f"Cannot upgrade the store at {self.name}. {cause}. Check free space and permissions."
+                ) from None
+
+    def owe_scrub(self, connection: sql.Connection) -> None:
+        """If the process dies between this transaction and `scrub`, the next one to open it scrubs."""
+        connection.execute(records.delete().where(records.c.kind == SCRUB_OWED))
+        connection.execute(records.insert().values(kind=SCRUB_OWED, id="", revision=0, body=b""))
+
+    def scrub_if_owed(self) -> None:
+        with self.transaction() as connection:
+            owed = connection.scalar(sql.select(records.c.kind).where(records.c.kind == SCRUB_OWED))
+        if owed:
+            self.scrub()
 
     def scrub(self) -> None:
         """Erases every trace of what was removed or rewritten: free pages, the journal and backups."""
@@ -77,9 +100,14 @@ class Database:
                 connection.exec_driver_sql("VACUUM FULL records")
             else:
                 connection.exec_driver_sql("VACUUM")
-                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
-        if self.backups and self.backups.exists():
-            shutil.rmtree(self.backups)
+                if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
+                    raise StoreError(
+                        f"The change is saved, but another program has {self.name} open, so the old text is "
+                        "still in it. Close that program, then run `experience stop` and `experience start`."
+                    )
+            if self.backups and self.backups.exists():
+                shutil.rmtree(self.backups)
+            connection.execute(records.delete().where(records.c.kind == SCRUB_OWED))
 
     def close(self) -> None:
         self.engine.dispose()
@@ -100,15 +128,18 @@ class Database:
 
 
 def open_database(home: Home, settings: Settings) -> Database:
+    home.prepare()
     if settings.database_url:
-        database = _postgres(settings.database_url, schema=f"experience_{home.user}")
+        database = _postgres(settings.database_url, home)
     else:
-        home.prepare()
         if not home.database.exists():
             home.database.touch(mode=0o600)  # SQLite gives its journal the same mode
         database = Database(_sqlite(str(home.database)), str(home.database), home.backups)
     try:
+        if database.shared:
+            _create_schema(database, _schema_of(home))
         database.migrate()
+        database.scrub_if_owed()
     except BaseException:
         database.close()
         raise
@@ -139,7 +170,10 @@ def _sqlite(file: str) -> sql.Engine:
     )
 
 
-def _postgres(address: str, schema: str) -> Database:
+def _postgres(address: str, home: Home) -> Database:
+    if address.partition("://")[2].partition(":")[2].count("@") > 1:
+        # The rest of the password would be taken for the host, and be named in messages.
+        raise StoreError("`database_url` has an @ in its password or its options. Write that one as %40.")
     try:
         url = sql.make_url(address)
     except (sql.exc.ArgumentError, ValueError):
@@ -151,7 +185,7 @@ def _postgres(address: str, schema: str) -> Database:
     try:
         engine = sql.create_engine(
             url.set(drivername="postgresql+psycopg"),
-            connect_args={**_IMPATIENT, "options": f'-csearch_path="{schema}"'},
+            connect_args={**_IMPATIENT, "options": f'-csearch_path="{_schema_of(home)}" {_TIME_LIMITS}'},
             pool_pre_ping=True,
             hide_parameters=True,
         )
@@ -159,8 +193,16 @@ def _postgres(address: str, schema: str) -> Database:
         raise StoreError(
             "`database_url` needs the PostgreSQL driver. Install Experience Engine with its `postgres` extra."
         ) from None
-    database = Database(engine, url.set(query={}).render_as_string(hide_password=True))
+    name = url.set(query={}).render_as_string(hide_password=True)
+    # By the database's name, so that what was meant for one team never goes to another.
+    return Database(engine, name, spool=home.folder / f"unsaved-{make_id(name)}")
+
+
+def _schema_of(home: Home) -> str:
+    return f"experience_{home.user}"
+
+
+def _create_schema(database: Database, schema: str) -> None:
     with database.connect() as connection, exclusive(connection, VERSIONS_TABLE):
         if not sql.inspect(connection).has_schema(schema):  # a member may not be allowed to create one
             connection.execute(CreateSchema(schema))
-    return database

@@ -4,7 +4,7 @@ from experience_engine.core.errors import ExperienceError
 
 
 class StoreError(ExperienceError):
-    """The store cannot be opened, read or written. Whatever was not saved is still waiting in memory."""
+    """The store cannot be opened, read or written. Whatever was not saved is still waiting."""
 
 
 class LockedError(StoreError):

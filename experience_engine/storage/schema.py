@@ -21,6 +21,9 @@ records = Table(
     Index("removals", "revision", sqlite_where=text("body IS NULL"), postgresql_where=text("body IS NULL")),
 )
 
+SCRUB_OWED = "scrub-owed"
+"""The kind of a row that exists from a purge or a change of key until the old bytes have been erased."""
+
 state = Table(
     "state",
     _metadata,

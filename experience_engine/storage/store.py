@@ -16,10 +16,11 @@ from experience_engine.memory.errors import DecryptionError
 from experience_engine.memory.migrations import exclusive
 from experience_engine.storage.cabinet import Cabinet
 from experience_engine.storage.database import Database, scratch_database
-from experience_engine.storage.errors import LockedError
+from experience_engine.storage.errors import LockedError, StoreError
 from experience_engine.storage.merge import merge
-from experience_engine.storage.rows import Key, Rows, damaged
-from experience_engine.storage.schema import records, state
+from experience_engine.storage.rows import Key, Rows
+from experience_engine.storage.schema import SCRUB_OWED, records, state
+from experience_engine.storage.spool import Changes, read_spool, write_spool
 
 S = TypeVar("S", bound=Shelf[Any])
 
@@ -46,6 +47,9 @@ class Store:
         self._revision: int = now.revision
         self._key_check: bytes | None = now.key_check
         self._rows = Rows(_checked(cipher, now.key_check))
+        self._left_over = read_spool(database.spool, self._rows.cipher)
+        """From the last run, of the kinds that have not been loaded yet."""
+        self._spooled: object = None
 
     @property
     def encrypted(self) -> bool:
@@ -63,10 +67,16 @@ class Store:
             self.kinds[kind] = Kind(Shelf() if shelf is None else shelf, TypeAdapter(type), unite)
             with self.database.transaction() as connection:
                 self._pull(connection, records.c.kind == kind, records.c.body.is_not(None))
+            self._take_over(kind)
         return self.kinds[kind].shelf
 
     def cabinet(self, kind: str) -> Cabinet:
-        return self.cabinets.setdefault(kind, Cabinet(kind, self.database, lambda: self._rows))
+        if kind not in self.cabinets:
+            self.cabinets[kind] = Cabinet(kind, self.database, lambda: self._rows)
+            self.cabinets[kind].unsaved = {
+                id: body for id, (_, body) in self._left_over.pop(kind, {}).items()
+            }
+        return self.cabinets[kind]
 
     @property
     def unsaved(self) -> int:
@@ -75,30 +85,8 @@ class Store:
 
     def save(self) -> None:
         """Writes every change or none. After a failure the changes are still unsaved."""
-        if not self.unsaved:
-            return
-        with self.database.transaction() as connection:
-            revision = self._begin_writing(connection)
-            shelved = {
-                (name, id): kind.shelf.get(id)
-                for name, kind in self.kinds.items()
-                for id in list(kind.shelf.unsaved)
-            }
-            filed = {
-                (name, id): body
-                for name, it in self.cabinets.items()
-                for id, body in it.unsaved.copy().items()
-            }
-            bodies = {key: self._encode(key, record) for key, record in shelved.items()} | filed
-            self._rows.write(connection, bodies, revision)
-            if None in bodies.values():
-                self._drop_removals(connection, revision)
-        self._revision = revision
-        for (name, id), record in shelved.items():
-            self.kinds[name].shelf.mark_saved(id, record)
-        for (name, id), body in filed.items():
-            if self.cabinets[name].unsaved.get(id) is body:
-                del self.cabinets[name].unsaved[id]
+        if self.unsaved:
+            self._save()
 
     def refresh(self) -> None:
         """Takes in what other daemons have saved."""
@@ -118,25 +106,93 @@ class Store:
             yield
             self.save()
 
+    def use_key(self, cipher: Cipher | None) -> None:
+        """Checks a key, and follows another daemon that has encrypted or decrypted the store."""
+        with self.database.transaction() as connection:
+            key_check = connection.scalar(sql.select(state.c.key_check))
+        self._rows, self._key_check = Rows(_checked(cipher, key_check)), key_check
+
     def reseal(self, cipher: Cipher | None, key_source: str | None) -> None:
         """Encrypts every record under `cipher`, or with None decrypts them, in one transaction."""
         self.save()
         rows, key_check = Rows(cipher), cipher.seal(b"") if cipher else None
-        with self.database.transaction() as connection:
-            revision = self._begin_writing(connection)
-            for kind in connection.scalars(sql.select(records.c.kind).distinct()).all():
-                rows.write(connection, dict(self._rows.read(connection, records.c.kind == kind)), revision)
-            connection.execute(state.update().values(key_check=key_check, key_source=key_source))
-        self._rows, self._key_check, self._revision = rows, key_check, revision
+        kinds = sql.select(records.c.kind).where(records.c.kind != SCRUB_OWED).distinct()
+        with self.database.connect() as connection:
+            with connection.begin():
+                revision = self._begin_writing(connection)
+                for kind in connection.scalars(kinds).all():
+                    bodies = dict(self._rows.read(connection, records.c.kind == kind))
+                    connection.execute(records.delete().where(records.c.kind == kind))
+                    rows.write(connection, bodies, revision)
+                connection.execute(state.update().values(key_check=key_check, key_source=key_source))
+                self.database.owe_scrub(connection)
+            # Before a cabinet's reader can have the connection.
+            self._rows, self._key_check, self._revision = rows, key_check, revision
         self.database.scrub()
 
     def scrub(self) -> None:
         """Saves, then erases what is left on disk of removed records."""
-        self.save()
+        self._save(owing_scrub=True)
         self.database.scrub()
 
     def close(self) -> None:
         self.database.close()
+
+    def _save(self, *, owing_scrub: bool = False) -> None:
+        try:
+            with self.database.transaction() as connection:
+                revision = self._begin_writing(connection)
+                shelved, filed = self._changes()
+                bodies = {key: self._encode(key, record) for key, record in shelved.items()} | filed
+                self._rows.write(connection, bodies, revision)
+                if None in bodies.values():
+                    self._drop_removals(connection, revision)
+                if owing_scrub:
+                    self.database.owe_scrub(connection)
+        except StoreError:
+            self._spool(*self._changes())
+            raise
+        self._revision = revision
+        for (name, id), record in shelved.items():
+            self.kinds[name].shelf.mark_saved(id, record)
+        for (name, id), body in filed.items():
+            if self.cabinets[name].unsaved.get(id) is body:
+                del self.cabinets[name].unsaved[id]
+        self._spool({}, {})
+
+    def _changes(self) -> tuple[dict[Key, Any], dict[Key, bytes | None]]:
+        shelves = ((name, kind.shelf) for name, kind in self.kinds.items())
+        return (
+            {(name, id): shelf.get(id) for name, shelf in shelves for id in list(shelf.unsaved)},
+            {
+                (name, id): body
+                for name, it in self.cabinets.items()
+                for id, body in it.unsaved.copy().items()
+            },
+        )
+
+    def _spool(self, shelved: dict[Key, Any], filed: dict[Key, bytes | None]) -> None:
+        if self.database.spool is None or self._spooled == (shelved, filed):
+            return
+        changes: Changes = {name: {} for name, _ in (*shelved, *filed)} | self._left_over
+        for (name, id), record in shelved.items():
+            base = record and self.kinds[name].shelf.unsaved[id]  # nothing is kept of what was removed
+            changes[name][id] = self._encode((name, id), base), self._encode((name, id), record)
+        for (name, id), body in filed.items():
+            changes[name][id] = None, body
+        write_spool(self.database.spool, self._rows.cipher, changes)
+        self._spooled = shelved, filed
+
+    def _take_over(self, name: str) -> None:
+        """Makes the last run's unsaved changes again, on what has been saved since."""
+        kind = self.kinds[name]
+        for id, bodies in self._left_over.pop(name, {}).items():
+            base, ours = (self._decode((name, id), body) for body in bodies)
+            theirs = kind.shelf.get(id)
+            if record := ours if theirs == base else _joined(base, ours, theirs, kind):
+                kind.shelf.put(record)
+            else:
+                kind.shelf.remove(id)
 
     def _begin_writing(self, connection: sql.Connection) -> int:
         connection.execute(state.update().values(revision=state.c.revision + 1))
@@ -147,8 +203,8 @@ class Store:
     def _catch_up(self, connection: sql.Connection, revision: int, key_check: bytes | None) -> None:
         if key_check != self._key_check:
             raise LockedError(
-                "Another daemon has encrypted or decrypted the store. Run `experience stop`, then "
-                "`experience start`, and `experience unlock` if it is encrypted."
+                "Another daemon has encrypted or decrypted the store, so nothing more is saved or received. "
+                "Run `experience unlock`."
             )
         if revision != self._revision:
             self._pull(connection, records.c.revision > self._revision, records.c.kind.in_(self.kinds))
@@ -159,9 +215,7 @@ class Store:
             kind = self.kinds[name]
             record = theirs = self._decode((name, id), body)
             if id in kind.shelf.unsaved:
-                base, ours = kind.shelf.unsaved[id], kind.shelf.get(id)
-                # A removal on either side stands: it may be a purge.
-                record = ours and theirs and merge(base, ours, theirs, kind.unite)
+                record = _joined(kind.shelf.unsaved[id], kind.shelf.get(id), theirs, kind)
                 kind.shelf.unsaved[id] = theirs
             kind.shelf.load(id, record)
 
@@ -176,12 +230,24 @@ class Store:
         try:
             return None if body is None else self.kinds[key[0]].codec.validate_json(body)
         except ValidationError as error:
-            raise damaged(key, error.errors()[0]["msg"]) from None
+            raise self._rows.damaged(key, error.errors()[0]["msg"]) from None
 
 
 def scratch_store() -> Store:
     """For replay, the demo and tests: it touches no file."""
     return Store(scratch_database())
+
+
+def key_source(database: Database) -> str | None:
+    """What `reseal` was told about where the key comes from; None if the store is not encrypted."""
+    with database.transaction() as connection:
+        source: str | None = connection.scalar(sql.select(state.c.key_source))
+    return source
+
+
+def _joined(base: Any, ours: Any, theirs: Any, kind: Kind) -> Any:
+    """A removal on either side stands: it may be a purge."""
+    return ours and theirs and merge(base, ours, theirs, kind.unite)
 
 
 def _checked(cipher: Cipher | None, key_check: bytes | None) -> Cipher | None:
@@ -192,5 +258,8 @@ def _checked(cipher: Cipher | None, key_check: bytes | None) -> Cipher | None:
     try:
         cipher.open(key_check)
     except DecryptionError:
-        raise LockedError("That key does not open the store. Run `experience unlock` to try again.") from None
+        raise LockedError(
+            "That passphrase or key does not open the store, and nothing was changed. "
+            "Run `experience unlock` with the right one."
+        ) from None
     return cipher
