@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import logging
+import os
 import socket
 import threading
 import time
@@ -24,7 +25,8 @@ from experience_engine.server.watcher import Watcher
 from experience_engine.settings import Settings
 from experience_engine.storage.database import open_database
 from experience_engine.storage.errors import StoreError
-from experience_engine.storage.store import Store
+from experience_engine.storage.keys import PASSPHRASE_VARIABLE, Keys
+from experience_engine.storage.store import Store, key_source
 
 T = TypeVar("T")
 
@@ -50,6 +52,7 @@ class Daemon:
         self.wake = threading.Event()
         self.stopping = threading.Event()
         self.watcher = Watcher(self.wake.set)
+        self._keys = Keys(os.environ.pop(PASSPHRASE_VARIABLE, ""))  # no child process needs it
         self._opened: tuple[Engine, Follower] | None = None
 
     @property
@@ -75,7 +78,7 @@ class Daemon:
             database = open_database(self.home, self.settings)
             try:
                 engine = Engine(
-                    Store(database, cipher),
+                    Store(database, cipher or self._keys.cipher_for(key_source(database))),
                     self.settings,
                     make_embedder(self.settings, self.home.cache_folder),
                     user=self.home.user,

@@ -15,7 +15,7 @@ from experience_engine.server.web import reply
 
 _LOOPBACK = re.compile(r"(localhost|127\.0\.0\.1|\[::1\])(:\d+)?", re.IGNORECASE)
 OPEN = ("/health", "/v1/health")
-_OWNER_ONLY = ("control", "daemon", "hook", "vault")
+_OWNER_ONLY = ("control", "daemon", "hook")
 """First path segments that `--no-auth` does not open: no old client uses them."""
 _NO_TOKEN = (
     "A token is needed. Run `experience token`, and send what it prints as `Authorization: Bearer <token>`."

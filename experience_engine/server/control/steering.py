@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import os
 import time
 from collections.abc import Callable
 
 from experience_engine import steering, views
+from experience_engine.core.errors import ExperienceError
+from experience_engine.core.events import Project, Session
 from experience_engine.core.lessons import Lesson, Verdict
 from experience_engine.core.triggers import Trigger
 from experience_engine.engine import Engine
+from experience_engine.hosts.projects import find_project
 from experience_engine.learning.notes import command_trigger
 from experience_engine.server.control.operations import operations, project_named
 from experience_engine.server.daemon import Daemon
@@ -23,7 +27,14 @@ def remember(
     without: tuple[str, ...] = (),
 ) -> object:
     trigger = command_trigger(command, without) if command else trigger
-    project = project and project_named(daemon.engine, project)
+    if project:
+        given, project = project, project_named(daemon.engine, project)
+        place = find_project(Session("", "", given)) if os.path.isabs(given) else Project(project, "")
+        if not daemon.settings.allows(place, given):
+            raise ExperienceError(
+                f"{project} is left out by `exclude` or `team_projects`, so the rule was not kept. "
+                f"Change that in {daemon.home.config_file}."
+            )
     return _steer(daemon, lambda engine, now: steering.remember(engine, text, project, trigger, now))
 
 
