@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -131,8 +132,8 @@ class History(Shelf[Page]):
     def files_in(self, folder: str, project: str) -> list[str]:
         """The names of those that were read or edited without failing, the most used first."""
         paths = (it.where for it in self.traces(project) if it.went_well and it.kind in _ON_FILES)
-        names = Counter(name for path in paths if (name := path.removeprefix(f"{folder}/")) != path)
-        return [name for name, _ in names.most_common() if "/" not in name]
+        names = Counter(name for parent, name in map(posixpath.split, paths) if parent == folder and name)
+        return [name for name, _ in names.most_common()]
 
     def note_use(self, project: str, at: float) -> None:
         days, day = self.days(project), int(at // DAY)

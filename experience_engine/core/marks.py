@@ -57,6 +57,15 @@ def has_mark(command: Command, mark: str, folder: str) -> bool:
     return any(arg == mark or (" " not in arg and contains(arg, mark)) for arg in command.args)
 
 
+def supplies(command: Command, mark: str, folder: str) -> bool:
+    """What a variable sets, a flag or a setting that is named after it usually sets too."""
+    if has_mark(command, mark, folder):
+        return True
+    setting = mark[:-1].rpartition("_")[2].lower() if mark.endswith("=") else ""
+    names = (arg.partition("=")[0].lower() for arg in command.args if is_flag(arg) or "=" in arg)
+    return bool(setting) and any(name.endswith((f"-{setting}", f".{setting}")) for name in names)
+
+
 def describe_mark(mark: str) -> str:
     if mark in _WHOLE_PHRASES:
         return _WHOLE_PHRASES[mark]

@@ -13,7 +13,7 @@ from typing import Annotated, Literal
 from pydantic import Discriminator
 
 from experience_engine.core import code
-from experience_engine.core.marks import describe_mark, has_mark
+from experience_engine.core.marks import describe_mark, has_mark, supplies
 from experience_engine.core.shapes import Shape
 from experience_engine.core.shell import Command, is_flag
 
@@ -48,9 +48,10 @@ class CommandTrigger:
             if self.program in ("", command.program) and _leads(self.subcommand, command.args):
                 folder = shape.folder_of(command)
                 asking = (flag for flag in ("--help", "--version") if flag not in self.having)
-                silencing = (*self.without, *self.unless, *asking)
-                if all(has_mark(command, mark, folder) for mark in self.having) and not any(
-                    has_mark(command, mark, folder) for mark in silencing
+                if (
+                    all(has_mark(command, mark, folder) for mark in self.having)
+                    and not any(has_mark(command, mark, folder) for mark in (*self.unless, *asking))
+                    and not any(supplies(command, mark, folder) for mark in self.without)
                 ):
                     yield command
 
@@ -127,12 +128,17 @@ class CodeTrigger:
         for at, line in enumerate(spaced):
             if not all(it in line for it in all_of) or (any_of and not any(it in line for it in any_of)):
                 continue
-            if any(it in line for it in unless) or (self.unindented and lines[at][0].isspace()):
+            if any(it in line for it in unless) or (self.unindented and self._is_nested(lines[at])):
                 continue
             nearby = "".join(spaced[max(0, at - LINES_BEFORE) : at + LINES_AFTER + 1])
             if all(it in nearby for it in near) and not any(it in nearby for it in absent):
                 found.append(lines[at])
         return found
+
+    def _is_nested(self, line: str) -> bool:
+        """An edit may begin in the middle of a line, so a brace or an arrow counts as indentation does."""
+        before = line.partition(self.all_of[0])[0] if self.all_of else ""
+        return line[0].isspace() or before.count("{") > before.count("}") or "=>" in before
 
     def describe(self) -> str:
         tokens = [*_ticked(self.all_of), *([" or ".join(_ticked(self.any_of))] if self.any_of else [])]

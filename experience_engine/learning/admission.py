@@ -53,7 +53,10 @@ def merged(old: Lesson, new: Lesson) -> Lesson:
             old = replace(old, examples=(*old.examples[:-1], example if example.good else old.examples[-1]))
         else:
             old = confirmed(old, example.session, example.at).with_example(example)
-    if new.fix and not old.fix and not old.stated and old.project == new.project:
+    is_open = not old.fix and not old.stated and old.project == new.project
+    if is_open and not new.fix and new.trigger and new.trigger.missing_path and new.question == old.question:
+        old = replace(old, advice=new.advice)  # more is known by now of what its folder holds
+    elif is_open and new.fix:
         old = replace(old, advice=new.advice, portable_advice=new.portable_advice, fix=new.fix)
         old = replace(old, detector=new.detector)
         # The fix may show that it is worth telling, or that it was a one-off.

@@ -23,6 +23,7 @@ _MOST_NAMES = 4
 _ASSIGNED = re.compile(r"(?:, \w+)* ?:?=(?!=)")
 _QUALIFIER = re.compile(r"\w+(?:\.|::|->)$")
 _MEMBERS = re.compile(r"(?:(?:\.|::|->)\w+)+(?=[(<])")
+_VARIABLE = re.compile(r"[a-z]+(?:[A-Z_][a-z]+)+")
 _CALL = re.compile(r"(?:\w+(?:\.|::|->))?\w+!?(?=\()")
 _SETTING = re.compile(r"""\s*["']?([\w.-]+)["']?\s*[=:]\s*["']?([\w.-]+)["']?,?""")
 
@@ -97,12 +98,20 @@ def _derive(rewrite: Rewrite, reason: str, base: CodeTrigger) -> Iterator[CodeTr
         yield replace(base, all_of=(setting[1], setting[2]))
     elif best := _best(gone, reason):
         alone = len({name.text for name in gone}) == 1
-        if best.weight(reason) >= (0 if alone or best.in_string else 2):
+        if best.weight(reason) >= (0 if alone or best.in_string else 2) and not _is_renaming(best, rewrite):
             yield _replaced(best, rewrite, reason, base)
     elif rewrite.removed and not gone:
         yield from _reshaped(rewrite, reason, base)
     elif not rewrite.removed:
         yield from _left_out(rewrite, reason, base)
+
+
+def _is_renaming(name: Name, rewrite: Rewrite) -> bool:
+    """Part of an address was changed, or the same member was asked of another variable."""
+    if name.in_string:
+        return "://" in name.before
+    member = _MEMBERS.match(name.after)
+    return bool(member and _VARIABLE.fullmatch(name.text) and member[0] in "".join(rewrite.inserted))
 
 
 def _replaced(name: Name, rewrite: Rewrite, reason: str, base: CodeTrigger) -> CodeTrigger:
@@ -181,7 +190,7 @@ def _left_out(rewrite: Rewrite, reason: str, base: CodeTrigger) -> Iterator[Code
     """A line was missing. The call to blame is the one whose result that line uses."""
     needed = _best(_fresh(rewrite.inserted, rewrite.bad), reason)
     used = set(re.findall(r"\w+", " ".join(rewrite.inserted)))
-    if needed is None or len(rewrite.inserted) > 2:
+    if needed is None or needed.weight(reason) < 1 or len(rewrite.inserted) > 2:
         return
     for line in rewrite.bad:
         results, equals, value = line.partition("=")

@@ -30,7 +30,7 @@ _RULE = re.compile(
 )
 _ASKS = re.compile(
     r"(?i)\W*(?:(?:ok|okay|and|also|now|so|hmm+|please)\W+)*"
-    r"(?:(?:can|could|should|shall|do|would) (?:we|you)\b|let'?s\b)"
+    r"(?:(?:can|could|should|shall|do|would) (?:we|you)\b|let'?s\b|i(?:'d| \w+)? also\b|commit\b)"
 )
 _OBJECTS = re.compile(r"(?i)\W*(?:no|not|wrong|don'?t|use|stop|undo|revert)\b")
 _EVERYDAY = frozenset({"add", "build", "check", "commit", "fix", "git", "go", "just", "make", "run", "test"})

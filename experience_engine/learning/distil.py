@@ -21,6 +21,9 @@ from experience_engine.learning.findings import Finding
 from experience_engine.learning.notes import trigger_in
 from experience_engine.learning.path_lessons import about_a_path
 
+_PASSING = re.compile(r"^/(?:tmp|var)/|\d{3}(?:-[a-z]+){2}|\b[0-9a-f]{7,}\b")
+"""Operands that will not be used again: scratch files, branches named after a ticket, and hashes."""
+
 
 def distil(finding: Finding) -> Draft | None:
     if finding.rewrite:
@@ -65,15 +68,15 @@ def _about_a_command(finding: Finding, bad: Shape, culprit: Command, failure: Fa
 
 
 def _may_be_chance(finding: Finding, bad: Shape, trigger: CommandTrigger, failure: Failure) -> bool:
-    if not finding.remedy:
-        scratch = any(mark.startswith(("/tmp/", "/var/")) for mark in trigger.having)
-        return scratch or (bad.is_probe and failure.cause is not Cause.NOT_INSTALLED)
+    if any(map(_PASSING.search, trigger.having)):
+        return True
+    if not finding.remedy or not finding.culprit:
+        return bad.is_probe and failure.cause is not Cause.NOT_INSTALLED
     # Something was dropped and the call worked, but the error had no word to say about it.
     dropped = [it.rstrip("=") for it in trigger.having if it[0] == "-" or it[-1] == "="]
-    unblamed = dropped and not any(it.lstrip("-").lower() in bad.call.output.lower() for it in dropped)
-    added = finding.culprit and command_triggers.marks(finding.remedy) - command_triggers.marks(
-        finding.culprit
-    )
+    added = command_triggers.marks(finding.remedy) - command_triggers.marks(finding.culprit)
+    told = (failure.line if added else bad.call.output).lower()
+    unblamed = dropped and not any(it.lstrip("-").lower() in told for it in dropped)
     return bool(unblamed and not trigger.without and (added or len(dropped) > 1))
 
 
@@ -83,7 +86,8 @@ def _mends_a_check(bad: Command, good: Command) -> bool:
     if bad.program != good.program:
         return bad.args == good.args[-len(bad.args) :] or bad.subcommand[-1:] == good.subcommand[-1:]
     kept = set(bad.operands) <= set(good.operands)
-    return kept and bad.subcommand == good.subcommand and changed.isdisjoint(programs.SELECTORS)
+    one_flag = sum(mark[0] == "-" for mark in changed) <= 1 and changed.isdisjoint(programs.SELECTORS)
+    return kept and bad.subcommand == good.subcommand and one_flag
 
 
 def _about_a_tool(finding: Finding, bad: Shape, failure: Failure) -> Draft | None:

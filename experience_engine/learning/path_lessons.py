@@ -35,9 +35,10 @@ def about_a_path(bad: Shape, good: Shape | None, failure: Failure) -> Draft | No
     # Mostly a guess is made once. It is worth a word if we know better, or if it will be made again.
     worth_it = bool(meant or _is_conventional(path))
     lost = _is_doubled(path) or meant.endswith(f"/{path}")
+    why = ": the shell had already moved into that folder" if _is_doubled(path) else ""
     return Draft(
         tuple(PathTrigger(it, "read", missing=True) for it in (*_imagined_folder(path, meant), path)),
-        f"{ticked(path)} does not exist.",
+        f"{ticked(path)} does not exist{why}.",
         fix=PathTrigger(meant, "any") if meant else None,
         error=ErrorTrigger(failure.signature) if failure.named else None,
         unproven=bad.is_probe or lost or not worth_it or bool(_COMES_AND_GOES.search(path)),
@@ -51,9 +52,10 @@ def path_advice(missing: str, draft: Draft, files_in: Callable[[str], list[str]]
         if missing == draft.triggers[-1].missing_path:
             return f"{draft.advice} Use {ticked(draft.fix.path)}."
         return f"There is no folder {ticked(missing)}. Look one level up, where {ticked(draft.fix.path)} is."
-    others = [it for it in files_in(folder) if it != name][:_MOST_LISTED] if folder else []
-    there = f"Its folder has {', '.join(map(ticked, others))}." if others else "Search for it by name first."
-    return f"{draft.advice} {there}"
+    if others := [it for it in files_in(folder) if it != name][:_MOST_LISTED]:
+        place = "Its folder" if folder else "The top of the project"
+        return f"{draft.advice} {place} has {', '.join(map(ticked, others))}."
+    return f"{draft.advice} List {ticked(folder) if folder else 'the project'} before guessing a name."
 
 
 def _is_conventional(path: str) -> bool:

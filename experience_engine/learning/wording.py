@@ -31,7 +31,12 @@ def why(finding: Finding) -> str:
 
 def failed_command(finding: Finding, trigger: CommandTrigger) -> str:
     worked = ""
-    if finding.remedy and finding.good:
+    remedy, culprit = finding.remedy, finding.culprit
+    # Another checker that passes has not done the first one's job.
+    sidestep = (
+        remedy and culprit and culprit.is_check and trigger.having and remedy.program != culprit.program
+    )
+    if finding.remedy and finding.good and not sidestep:
         worked = f"This worked: {ticked(_as_run(finding.remedy, finding.good, trigger), 110)}."
     return " ".join(filter(None, (_fault(finding, trigger, bool(worked)), worked, why(finding))))
 
@@ -48,7 +53,7 @@ def failed_tool(finding: Finding, trigger: ToolTrigger) -> str:
         fault = f"{ticked(trigger.tool)} needs {ticked(trigger.without[0])}."
     elif trigger.having and "=" in trigger.having[0]:
         name, _, value = trigger.having[0].partition("=")
-        fault = f"{ticked(trigger.tool)} has no {name} {ticked(value)} here. Do the job without it."
+        fault = f"There is no {name} {ticked(value)} here. Do the job without it."
     elif trigger.having:
         fault = f"{ticked(trigger.tool)} does not accept {ticked(trigger.having[0])} here. Do without it."
     else:
