@@ -12,6 +12,9 @@ from experience_engine.advice.judge import Judge
 from experience_engine.advice.ledger import Entry, Kind, Ledger
 from experience_engine.advice.matching import Match, Matcher
 from experience_engine.advice.tally import Tallies, Tally
+from experience_engine.brainwork.agenda import Agenda
+from experience_engine.brainwork.desk import Desk
+from experience_engine.brainwork.jobs import Job, Spending
 from experience_engine.core.events import DAY, Call, Event, Project, Session
 from experience_engine.core.history import History, Page
 from experience_engine.core.lesson_shelf import UNTRIGGERED, LessonShelf
@@ -32,6 +35,7 @@ from experience_engine.search.finder import Finder
 from experience_engine.search.semantic import SemanticIndex
 from experience_engine.settings import Settings
 from experience_engine.skills.casebook import Casebook
+from experience_engine.skills.deliveries import Deliveries, Delivery
 from experience_engine.skills.documents import of_cases, of_skills
 from experience_engine.skills.drafts import Draft
 from experience_engine.skills.likeness import Cases
@@ -79,12 +83,20 @@ class Engine:
         self.finder.sources["cases"] = lambda: of_cases(self.cases)
         self.finder.sources["skills"] = lambda: of_skills(self.skills)
         self.learner = Learner(self.lessons, self.mistakes, self.history)
-        self.casebook = Casebook(self.cases, self.skills, store.shelf("draft", Draft), self.lessons)
+        drafts, deliveries = store.shelf("draft", Draft), store.shelf("delivery", Delivery, Deliveries())
+        self.casebook = Casebook(self.cases, self.skills, drafts, self.lessons, deliveries)
         self.matcher = Matcher(self.lessons, lambda: self.settings.guard, exists)
         self.advisor = Advisor(self.matcher, self.ledger, self.finder.closeness, self.casebook.offer)
         self.judge = Judge(self.lessons, self.ledger, self._announce)
         log = store.shelf("move", Move), store.shelf("evolution", Run)
         self.evolver = Evolver(self.lessons, self.mistakes, self.history, *log)
+        desk = Desk(
+            self.lessons, self.mistakes, store.shelf("suspect", Mistake), self.history,
+            self.cases, self.skills, self.evolver.moves, self.learner.admit,
+        )  # fmt: skip
+        queue = store.shelf("job", Job), store.shelf("spending", Spending)
+        self.agenda = Agenda(desk, *queue, lambda: self.settings, writer)
+        self.finder.after_purge.append(self.agenda.forget_unread)
 
     def project_of(self, session: Session) -> Project | None:
         """None for one that the settings put out of bounds."""
@@ -115,6 +127,7 @@ class Engine:
         for _, lesson, verdict in self.learner.observe(session, project.id, step):
             self.judge.note(session, lesson, verdict)
         mistakes, lessons = len(self.mistakes) - mistakes, len(self.lessons) - lessons
+        self.agenda.observe(session, project.id, step, noticed=bool(mistakes))
         self.casebook.observe(session, project.id, step)
         for mistake in list(self.mistakes)[-mistakes:] if mistakes else ():
             self.casebook.note(session, mistake)
@@ -163,7 +176,7 @@ class Engine:
         self.store.close()
 
     def _drop_before(self, limit: float) -> None:
-        for shelf in (self.ledger, self.evolver.moves, self.evolver.runs):
+        for shelf in (self.ledger, self.evolver.moves, self.evolver.runs, self.casebook.deliveries):
             for record in shelf:
                 if record.at < limit:
                     shelf.remove(record.id)

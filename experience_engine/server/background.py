@@ -12,6 +12,8 @@ import experience_engine
 from experience_engine.core.errors import ExperienceError
 from experience_engine.hosts import HOSTS, started_at, transcripts_under
 from experience_engine.server.daemon import Daemon
+from experience_engine.server.memories.placing import place_waiting
+from experience_engine.server.thinking import start_thinking
 from experience_engine.settings import load_settings
 
 TICK = 2.0
@@ -35,6 +37,7 @@ class Background:
 
     def run(self) -> None:
         daemon = self._daemon
+        start_thinking(daemon)
         while not daemon.stopping.is_set():
             daemon.wake.clear()
             with daemon.minding("daemon"):
@@ -57,6 +60,7 @@ class Background:
             daemon.engine.tick(time.time())
             daemon.engine.store.save()
             daemon.engine.store.refresh()
+        place_waiting(daemon)
         self._evolve_if_due()
         daemon.backlog = (daemon.backlog[0], daemon.backlog[0])
 

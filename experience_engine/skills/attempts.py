@@ -21,7 +21,7 @@ EVASION = Attempt("(withheld)", "a call that got around a guard", worked=True)
 _LONGEST_WORD = 160
 _LONGEST_TEXT = 300
 _MOST_PER_CALL = 8
-_CHORES = frozenset("chmod cp exit kill ln mkdir mktemp mv pkill read rm rmdir sed tee touch wait".split())
+_CHORES = frozenset(["chmod", "cp", "exit", "kill", "ln", "mkdir", "mktemp", "mv", "pkill", "read", "rm", "rmdir", "sed", "tee", "touch", "wait"])
 _SCRIPT = re.compile(r"[\w./-]+\.\w+")
 _NOT_THE_CALLS_FAULT = (Cause.CHECK, Cause.TRANSIENT, Cause.SILENT, Cause.MISSING_PATH)
 
@@ -60,7 +60,7 @@ def _of_shell(shape: Shape, every_call: bool) -> list[Attempt]:
         routine = command.program in programs.READERS or command.program in _CHORES
         if every_call or not (routine or shape.is_probe):
             folder = shape.folder_of(command)
-            if every_call or folder[0] not in "/~$" and not folder.startswith(".."):
+            if every_call or (folder[0] not in "/~$" and not folder.startswith("..")):
                 text = text if folder == "." else f"cd {folder} && {text}"
                 action = _action(command) if len(text) <= _LONGEST_TEXT else ""
         found.append(_attempt(shape, text[:_LONGEST_TEXT], action, quoted=every_call))

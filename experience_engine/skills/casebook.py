@@ -12,9 +12,10 @@ from experience_engine.core.shapes import Shape
 from experience_engine.core.shelf import Shelf
 from experience_engine.skills import drafts, drawing, offers
 from experience_engine.skills.cases import case_of, corrected
+from experience_engine.skills.deliveries import Deliveries
 from experience_engine.skills.drafts import Draft
 from experience_engine.skills.likeness import Cases, Meaning, cluster_for, no_meaning
-from experience_engine.skills.records import APART, Case, Skill
+from experience_engine.skills.records import APART, DELIVERED, NO_CLUSTER, WAITING, Case, Skill
 
 MOST_DRAFTS = 200
 MOST_CASES = 2000
@@ -29,18 +30,22 @@ class Casebook:
     """`observe` does the least that it can. Clustering waits for `settle`."""
 
     def __init__(
-        self, cases: Cases, skills: Shelf[Skill], drafts: Shelf[Draft], lessons: LessonShelf
+        self,
+        cases: Cases,
+        skills: Shelf[Skill],
+        drafts: Shelf[Draft],
+        lessons: LessonShelf,
+        deliveries: Deliveries,
     ) -> None:
         self.cases = cases
         self.skills = skills
         self.drafts = drafts
+        self.deliveries = deliveries
         self._lessons = lessons
         self._now = 0.0
 
-    def observe(
-        self, session: Session, project: str, step: Message | Shape, every_call: bool = False
-    ) -> None:
-        draft = self.drafts.get(drafts.key_of(session))
+    def observe(self, session: Session, project: str, step: Message | Shape) -> None:
+        draft, every_call = self.drafts.get(drafts.key_of(session)), session.host == DELIVERED
         if isinstance(step, Shape):
             draft = draft and drafts.with_call(draft, step, every_call)
         elif step.speaker is Speaker.AGENT:
@@ -73,11 +78,12 @@ class Casebook:
         self.drafts.put(replace(draft, filed=True))
         if case := case_of(draft):
             old = self.cases.get(case.id)
-            self.cases.put(replace(case, cluster=APART) if old and old.cluster == APART else case)
+            unplaced = WAITING if draft.session.startswith(f"{DELIVERED}:") else ""
+            self.cases.put(replace(case, cluster=APART if old and old.cluster == APART else unplaced))
             self._redraw([old.cluster] if old else [])
         return case
 
-    def settle(self, now: float, meaning: Meaning = no_meaning) -> None:
+    def settle(self, now: float) -> None:
         """Files the tasks that have ended, places new cases, and redraws the skills that are out of date."""
         self._now = now
         for draft in self.drafts:
@@ -89,12 +95,15 @@ class Casebook:
             for draft in sorted(earlier, key=lambda it: (it.at, it.id))[: -MOST_DRAFTS // 2]:
                 self.file(draft)
                 self.drafts.remove(draft.id)
-        self.place(meaning)
+        self.place(self.cases.of_cluster(""))
         self._redraw([it.id for it in self.skills if not all(map(self._still_said, it.lessons))])
 
-    def place(self, meaning: Meaning = no_meaning) -> None:
+    def place(self, cases: Iterable[Case], meaning: Meaning = no_meaning) -> None:
+        """Passes over those that have been placed or erased in the meantime."""
         touched = []
-        for case in self.cases.of_cluster(""):
+        for case in filter(None, (self.cases.get(it.id) for it in cases)):
+            if case.cluster not in ("", WAITING):
+                continue
             cluster = cluster_for(case, self.cases, meaning) or make_id("cluster", case.id)
             self.cases.put(replace(case, cluster=cluster))
             touched.append(cluster)
@@ -116,12 +125,21 @@ class Casebook:
 
     def erase(self, doomed: Callable[[str, str, str], bool]) -> None:
         """Removes cases, by id, project and session, with their drafts and their share in any skill."""
+        gone = [it for it in self.cases if doomed(it.id, it.project, it.session)]
+        quoted = {(it.project, it.session, it.request) for it in gone}
         for draft in self.drafts:
             if doomed(draft.case, draft.project, draft.session):
                 self.drafts.remove(draft.id)
-        gone = [it for it in self.cases if doomed(it.id, it.project, it.session)]
+            elif (draft.project, draft.session, draft.earlier) in quoted:
+                self.drafts.put(replace(draft, earlier=""))
+        for sent in self.deliveries:
+            if any(doomed(id, sent.project, sent.session) for id in sent.cases or ("",)):
+                self.deliveries.remove(sent.id)
         for case in gone:
             self.cases.remove(case.id)
+        for case in self.cases if gone else ():
+            if (case.project, case.session, case.earlier) in quoted:
+                self.cases.put(replace(case, intent=case.request, earlier=""))
         self._redraw(it.cluster for it in gone)
 
     def erase_lessons(self, lessons: list[Lesson]) -> None:
@@ -146,7 +164,7 @@ class Casebook:
 
     def _redraw(self, clusters: Iterable[str]) -> None:
         for cluster in dict.fromkeys(clusters):
-            if cluster in ("", APART):
+            if cluster in NO_CLUSTER:
                 continue
             old, new = self.skills.get(cluster), drawing.draw(cluster, self.cases, self._lessons)
             if new and (twin := drawing.twin_of(new, list(self.skills))):

@@ -38,6 +38,7 @@ def case_of(draft: Draft) -> Case | None:
         draft.case, draft.project, draft.session, draft.at, intent, _parts(draft.noted), outcome,
         _insight(draft.noted) or answer or outcome, quality, evidence, draft.request, cues,
         tuple(sorted({it.action for it in attempts} - {""})), lessons=draft.lessons, left_out=draft.left_out,
+        earlier=draft.earlier,
     )  # fmt: skip
 
 

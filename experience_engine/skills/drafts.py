@@ -11,7 +11,7 @@ from experience_engine.core.lessons import make_id
 from experience_engine.core.shapes import Shape
 from experience_engine.core.words import shorten
 from experience_engine.skills.attempts import EVASION, attempts_of
-from experience_engine.skills.records import EDIT, Attempt
+from experience_engine.skills.records import Attempt
 from experience_engine.skills.requests import cues_of, request_of
 
 MOST_ATTEMPTS = 60

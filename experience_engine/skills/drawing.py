@@ -42,7 +42,7 @@ def draw(cluster: str, cases: Cases, lessons: LessonShelf) -> Skill | None:
     if not _is_procedure(actions, cues, latest, members, cases):
         return None
     steps = [step_of(it, [uses for case in latest if (uses := _worked(case, it))]) for it in actions]
-    sessions = len({it.session for it in good})
+    sessions = len({it.occasion for it in good})
     confidence = _confidence(members)
     standing = Standing.VALIDATED if sessions >= SESSIONS_NEEDED else Standing.CANDIDATE
     typical = _most_typical_first(latest, cases)
@@ -100,7 +100,7 @@ def _same_skill(new: Skill, old: Skill) -> MergeResult | None:
 
 def _one_each(good: list[Case]) -> list[Case]:
     """A session that repeats itself gets one say, as soon as there are enough sessions."""
-    by_session = {it.session: it for it in good}
+    by_session = {it.occasion: it for it in good}
     return (
         sorted(by_session.values(), key=lambda it: (it.at, it.id))
         if len(by_session) >= SESSIONS_NEEDED
@@ -158,7 +158,7 @@ def _confidence(members: list[Case]) -> float:
     """Each session counts once, by how its last case went."""
     settled = [it for it in members if not FAILED_BELOW <= it.quality < GOOD_FROM]
     confidence = 0.4
-    for case in sorted({it.session: it for it in settled}.values(), key=lambda it: (it.at, it.id)):
+    for case in sorted({it.occasion: it for it in settled}.values(), key=lambda it: (it.at, it.id)):
         confidence = min(max(confidence + (0.1 if case.quality >= GOOD_FROM else -0.2), 0.2), 0.95)
     return round(confidence, 2)
 

@@ -9,7 +9,7 @@ from heapq import nsmallest
 from math import log, sqrt
 
 from experience_engine.core.shelf import Shelf
-from experience_engine.skills.records import APART, Case
+from experience_engine.skills.records import NO_CLUSTER, Case
 
 Meaning = Callable[[str, str], float]
 """The cosine of two requests; 0 where no model has said."""
@@ -97,7 +97,7 @@ def cluster_for(case: Case, cases: Cases, meaning: Meaning) -> str:
     if meaning is not no_meaning:
         by_meaning = sorted(cases.of_project(case.project), key=lambda it: -meaning(case.request, it.request))
         near += by_meaning[:_NEIGHBOURS]
-    placed = (it for it in near if it.cluster not in ("", APART))
+    placed = (it for it in near if it.cluster not in NO_CLUSTER)
     likely = {it.cluster for it in placed if likeness(case, it, cases, meaning) >= _JOINS_FROM}
 
     def average(cluster: str) -> float:

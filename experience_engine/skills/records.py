@@ -14,6 +14,13 @@ EDIT = "edit"
 """The action of every change to a file."""
 APART = "-"
 """The cluster of cases whose skill was deleted, so that they do not yield it again."""
+WAITING = "?"
+"""The cluster of delivered cases until a model has compared their meanings."""
+NO_CLUSTER = ("", WAITING, APART)
+
+DELIVERED = "memories"
+"""The host of the sessions that programs hand in."""
+NO_SESSION = f"{DELIVERED}:-1"
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +72,13 @@ class Case:
     """The ids of the lessons that its mistakes taught."""
     left_out: int = 0
     """How many calls compression dropped."""
+    earlier: str = ""
+    """The request before it, where the intent quotes that."""
+
+    @property
+    def occasion(self) -> str:
+        """What "distinct sessions" counts. A task that was delivered with no session is one of its own."""
+        return self.id if self.session == NO_SESSION else self.session
 
     @property
     def attempts(self) -> list[Attempt]:

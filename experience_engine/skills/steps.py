@@ -106,4 +106,8 @@ def _blank(word: str, before: str, action: str) -> str:
         return "<range>"
     if before == "cd" or action in _TAKE_BRANCHES:
         return "<folder>" if before == "cd" else "<branch>"
-    return "<path>" if re.search(r"\.\w+$|^\.*/|/$|/.*/", word) else f"<{before[2:] if before.startswith('--') and '=' not in before else 'name'}>"
+    return (
+        "<path>"
+        if re.search(r"\.\w+$|^\.*/|/$|/.*/", word)
+        else f"<{before[2:] if before.startswith('--') and '=' not in before else 'name'}>"
+    )
