@@ -73,8 +73,7 @@ class Tools:
         """Keep a rule for this project's later sessions. Only for what the user has asked you to remember."""
         if reason := objection(text):
             raise ToolError(f"Not kept: it {reason}. The user can add it with `experience remember`.")
-        project = self._call("check", folder=os.path.abspath(folder))["project"]
-        lesson = self._call("remember", text=text, project=project, command=command)
+        lesson = self._call("remember", text=text, project=os.path.abspath(folder), command=command)
         return f"Remembered as {short(lesson['id'])}." + (
             lesson["when"] and f" It speaks when {lesson['when']}."
         )
