@@ -62,13 +62,9 @@ class Database:
 
     def migrate(self, migrations: MigrationRegistry = MIGRATIONS) -> None:
         with self.connect() as connection:
-            found, known = current_version(connection, VERSIONS_TABLE), migrations.all[-1].version
-            if found > known:
-                raise StoreError(
-                    f"The store at {self.name} has format {found}, and this version of Experience Engine "
-                    f"knows formats up to {known}. It was left untouched. Upgrade Experience Engine."
-                )
-            if 0 < found < known:
+            found = current_version(connection, VERSIONS_TABLE)
+            self._refuse_newer(found, migrations)
+            if 0 < found < migrations.all[-1].version:
                 self._back_up(connection, found)
             try:
                 apply_pending(connection, migrations, VERSIONS_TABLE)
@@ -77,6 +73,12 @@ class Database:
                 raise StoreError(
                     f"Cannot upgrade the store at {self.name}. {cause}. Check free space and permissions."
                 ) from None
+
+    def check_format(self, connection: sql.Connection) -> None:
+        """A teammate with a later version may have migrated it since it was opened."""
+        if self.shared:
+            found = connection.exec_driver_sql(f"SELECT max(version) FROM {VERSIONS_TABLE}").scalar_one()
+            self._refuse_newer(found, MIGRATIONS)
 
     def owe_scrub(self, connection: sql.Connection) -> None:
         """If the process dies between this transaction and `scrub`, the next one to open it scrubs."""
@@ -111,6 +113,13 @@ class Database:
 
     def close(self) -> None:
         self.engine.dispose()
+
+    def _refuse_newer(self, found: int, migrations: MigrationRegistry) -> None:
+        if found > (known := migrations.all[-1].version):
+            raise StoreError(
+                f"The store at {self.name} has format {found}, and this version of Experience Engine "
+                f"knows formats up to {known}. It was left untouched. Upgrade Experience Engine."
+            )
 
     def _back_up(self, connection: sql.Connection, version: int) -> None:
         if self.shared:

@@ -201,6 +201,7 @@ class Store:
         return int(now.revision)
 
     def _catch_up(self, connection: sql.Connection, revision: int, key_check: bytes | None) -> None:
+        self.database.check_format(connection)
         if key_check != self._key_check:
             raise LockedError(
                 "Another daemon has encrypted or decrypted the store, so nothing more is saved or received. "

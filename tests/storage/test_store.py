@@ -1,6 +1,6 @@
 import sqlite3
 import stat
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -9,38 +9,16 @@ from hypothesis import strategies as st
 from experience_engine.core.events import Message, Session, Speaker
 from experience_engine.home import find_home
 from experience_engine.memory.migrations import Migration, MigrationRegistry
-from experience_engine.settings import Settings
-from experience_engine.storage.database import open_database
 from experience_engine.storage.errors import StoreError
 from experience_engine.storage.merge import merge
 from experience_engine.storage.schema import MIGRATIONS
 from experience_engine.storage.seen import Marks, Seen
-from experience_engine.storage.store import Store, scratch_store
+from experience_engine.storage.store import scratch_store
+from tests.support.records import Note
 
 
-@dataclass(frozen=True)
-class Note:
-    id: str
-    project: str = ""
-    text: str = ""
-    tags: tuple[str, ...] = ()
-
-
-@pytest.fixture
-def reopen():
-    opened = []
-
-    def open_store():
-        opened.append(Store(open_database(find_home(), Settings())))
-        return opened[-1]
-
-    yield open_store
-    for store in opened:
-        store.close()
-
-
-def test_only_what_was_saved_is_there_after_reopening(reopen):
-    store = reopen()
+def test_only_what_was_saved_is_there_after_reopening(open_store):
+    store = open_store()
     notes = store.shelf("note", Note)
     notes.put(Note("kept", text="naïve '); --"))
     notes.put(Note("removed"))
@@ -51,14 +29,14 @@ def test_only_what_was_saved_is_there_after_reopening(reopen):
     store.save()
     notes.put(Note("unsaved"))
 
-    again = reopen()
+    again = open_store()
     assert list(again.shelf("note", Note)) == [Note("kept", text="naïve '); --")]
     assert again.cabinet("blob").get_many(["a", "b"]) == {"a": b"\0\1"}
     assert again.cabinet("blob").ids() == {"a"}
 
 
-def test_every_file_is_private(reopen):
-    store = reopen()
+def test_every_file_is_private(open_store):
+    store = open_store()
     store.shelf("note", Note).put(Note("a"))
     store.save()
     files = list(find_home().folder.glob("store.db*"))
@@ -66,8 +44,8 @@ def test_every_file_is_private(reopen):
     assert {stat.S_IMODE(file.stat().st_mode) for file in files} == {0o600}
 
 
-def test_a_failed_save_loses_nothing(reopen):
-    store = reopen()
+def test_a_failed_save_loses_nothing(open_store):
+    store = open_store()
     store.shelf("note", Note).put(Note("a", text="x" * 100_000))
     with store.database.connect() as connection:
         connection.exec_driver_sql("PRAGMA max_page_count=1")
@@ -76,11 +54,11 @@ def test_a_failed_save_loses_nothing(reopen):
     with store.database.connect() as connection:
         connection.exec_driver_sql("PRAGMA max_page_count=100000")
     store.save()
-    assert reopen().shelf("note", Note).get("a")
+    assert open_store().shelf("note", Note).get("a")
 
 
-def test_a_migration_is_preceded_by_a_backup_and_an_older_version_then_refuses_the_store(reopen):
-    store = reopen()
+def test_a_migration_is_preceded_by_a_backup_and_an_older_version_then_refuses_the_store(open_store):
+    store = open_store()
     store.shelf("note", Note).put(Note("a"))
     store.save()
     emptying = Migration(99, "empty", lambda connection: connection.exec_driver_sql("DELETE FROM records"))
@@ -91,12 +69,12 @@ def test_a_migration_is_preceded_by_a_backup_and_an_older_version_then_refuses_t
     assert sqlite3.connect(backup).execute("SELECT id FROM records").fetchall() == [("a",)]
     before = find_home().database.read_bytes()
     with pytest.raises(StoreError, match=r"format 99.*Upgrade"):
-        reopen()
+        open_store()
     assert find_home().database.read_bytes() == before
 
 
-def test_scrubbing_leaves_no_trace_of_a_removed_record(reopen):
-    store = reopen()
+def test_scrubbing_leaves_no_trace_of_a_removed_record(open_store):
+    store = open_store()
     notes = store.shelf("note", Note)
     notes.put(Note("a", text="purple elephant"))
     store.save()
@@ -107,26 +85,28 @@ def test_scrubbing_leaves_no_trace_of_a_removed_record(reopen):
     assert not any(b"purple elephant" in file.read_bytes() for file in files)
 
 
-def test_a_file_that_is_no_database_is_named_and_left_alone(reopen):
+def test_a_file_that_is_no_database_is_named_and_left_alone(open_store):
     find_home().prepare()
     find_home().database.write_text("not a database " * 100)
     with pytest.raises(StoreError, match=r"store\.db"):
-        reopen()
+        open_store()
     assert find_home().database.read_text() == "not a database " * 100
 
 
-def test_two_writers_keep_each_others_changes(reopen):
-    first = reopen()
+def test_two_writers_keep_each_others_changes(open_store):
+    first = open_store()
     mine = first.shelf("note", Note, unite=["tags"])
     mine.put(Note("a", tags=("old",)))
     first.save()
-    second = reopen()
+    second = open_store()
     theirs = second.shelf("note", Note, unite=["tags"])
     theirs.put(Note("a", text="edited", tags=("old", "theirs")))
     second.save()
     mine.put(Note("a", tags=("old", "mine")))
     first.save()
-    assert reopen().shelf("note", Note).get("a") == Note("a", text="edited", tags=("old", "theirs", "mine"))
+    assert open_store().shelf("note", Note).get("a") == Note(
+        "a", text="edited", tags=("old", "theirs", "mine")
+    )
 
 
 TAGS = st.lists(st.sampled_from("abcdef"), unique=True).map(tuple)
@@ -139,14 +119,14 @@ def test_merging_keeps_each_addition_and_each_removal(base, ours, theirs):
     assert sorted(merged) == sorted((ours & theirs) | ((ours | theirs) - base))
 
 
-def test_an_event_is_admitted_once_even_from_a_fork_and_after_reopening(reopen):
+def test_an_event_is_admitted_once_even_from_a_fork_and_after_reopening(open_store):
     session = Session("claude", "s1", "/app")
     events = [Message(f"{number:032}", 0, Speaker.PERSON, "hello") for number in range(1500)]
-    store = reopen()
+    store = open_store()
     seen = store.shelf("seen", Marks, Seen())
     assert [seen.admit(session, [event, event]) for event in events] == [[event] for event in events]
     store.save()
-    assert reopen().shelf("seen", Marks, Seen()).admit(replace(session, id="fork"), events) == []
+    assert open_store().shelf("seen", Marks, Seen()).admit(replace(session, id="fork"), events) == []
 
 
 def test_an_id_that_is_only_a_counter_does_not_hide_another_sessions_event():
