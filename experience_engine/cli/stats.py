@@ -38,4 +38,14 @@ def stats(since: str, as_json: bool) -> None:
     heading("Active now")
     tiers = (("T0 principles", "principles"), ("T1 reflexes", "reflexes"), ("T2 lessons", "lessons"))
     figures((label, it[name], "") for label, name in tiers)
+    if brain := it["brain"]:
+        heading("Brain")
+        figures(
+            [
+                ("Calls today", brain["calls_today"], f"of at most {brain['daily_cap']:,} (brain_daily_cap)"),
+                ("Jobs waiting", brain["waiting"], ""),
+                ("Accepted", brain["accepted"], f"{brain['unchanged']:,} more found nothing to change"),
+                ("Rejected", brain["rejected"], "the answer failed a check, so the rules' work stands"),
+            ]
+        )
     return None

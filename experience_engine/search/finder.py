@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -56,6 +56,8 @@ class Finder:
         self.index = index
         self.sources: dict[str, Documents] = {}
         """By the name of their collection of vectors."""
+        self.after_purge: list[Callable[[], None]] = []
+        """For others that hold copies of what is remembered."""
         self._thread = ThreadPoolExecutor(1, "embedder")
 
     @property
@@ -83,15 +85,19 @@ class Finder:
         """Loads the model ahead of a prompt that will need it."""
         self.closeness("warm", ["warm"], patience=0)
 
-    def refresh(self) -> None:
-        """Embeds, in the background, whatever the present embedder has not."""
-        texts = [hit.content for documents in self.sources.values() for hit in documents()]
-        self.vectors(texts, patience=0)
+    def renew(self) -> bool:
+        """Embeds everything again if the embedder has changed. False if it has to be called again.
+
+        It works on the caller's thread, so that searches and prompts do not wait behind it.
+        """
+        return self.index is None or self.index.renew(self._texts())
 
     def forget_the_rest(self) -> None:
         """After a purge: a vector gives away much of its text."""
+        for forget in self.after_purge:
+            forget()
         if self.index:
-            self.index.keep_only(hit.content for documents in self.sources.values() for hit in documents())
+            self.index.keep_only(self._texts())
 
     def ask(self, work: Callable[[SemanticIndex], T], patience: float) -> T | None:
         if self.index is None:
@@ -110,6 +116,9 @@ class Finder:
         self._thread.shutdown(wait=False, cancel_futures=True)
         if self.index:
             self.index.close()
+
+    def _texts(self) -> Iterator[str]:
+        return (hit.content for documents in self.sources.values() for hit in documents())
 
 
 @dataclass(frozen=True, slots=True)

@@ -109,6 +109,20 @@ class SemanticIndex:
                 found = qdrant.nearest(collection, vector, limit)
             return [(points[number][0], score) for number, score in found if number in points]
 
+    def renew(self, texts: Iterable[str]) -> bool:
+        """Replaces another embedder's vectors, if there are any. False if a purge came between."""
+        purges = self._purges
+        old = [key for key in self._cabinet.ids() if key.rpartition(":")[0] != self._embedder.name]
+        waiting = list(texts) if old else []
+        for start in range(0, len(waiting), BATCH):
+            if purges != self._purges:
+                return False
+            self.vectors(waiting[start : start + BATCH])
+        # They go last, because they are the sign that work is left. A teammate may still be using them.
+        if not self._settings.database_url:
+            self._cabinet.remove(old)
+        return True
+
     def keep_only(self, texts: Iterable[str]) -> None:
         """Drops every vector that is not of one of these texts under the present embedder."""
         kept = set(texts)

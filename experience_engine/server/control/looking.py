@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from dataclasses import asdict
 
 from experience_engine import steering, views
 from experience_engine.advice import stats as statistics
@@ -66,10 +67,10 @@ def check(daemon: Daemon, folder: str, command: str = "", path: str = "", text: 
 
 
 def stats(daemon: Daemon, since: str = "7d") -> object:
-    engine = daemon.engine
-    return statistics.stats(
-        engine.ledger, engine.tallies, engine.lessons, statistics.start_of(since, time.time())
-    )
+    engine, now = daemon.engine, time.time()
+    start = statistics.start_of(since, now)
+    brain = None if daemon.settings.brain_provider == "none" else engine.agenda.report(start, now)
+    return asdict(statistics.stats(engine.ledger, engine.tallies, engine.lessons, start)) | {"brain": brain}
 
 
 def log(daemon: Daemon) -> object:
