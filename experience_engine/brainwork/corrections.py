@@ -82,5 +82,5 @@ def _lesson(trigger: Trigger, example: Example, project: str) -> Lesson:
     return replace(lesson, fix=following(old, new), status=Status.ACTIVE if plain else Status.SILENT)
 
 
-SUSPECT = Chore[Mistake](lambda desk: desk.suspects, _stamp, _consult)
-CORRECTION = Chore[Mistake](lambda desk: desk.mistakes, _stamp, _consult)
+SUSPECT: Chore[Mistake] = Chore(lambda desk: desk.suspects, _stamp, _consult)
+CORRECTION: Chore[Mistake] = Chore(lambda desk: desk.mistakes, _stamp, _consult)

@@ -129,4 +129,4 @@ def _merged(kept: Lesson, gone: Lesson, text: str) -> Lesson:
     return kept
 
 
-DUPLICATE = Chore[Lesson](lambda desk: desk.lessons, _stamp, _consult)
+DUPLICATE: Chore[Lesson] = Chore(lambda desk: desk.lessons, _stamp, _consult)

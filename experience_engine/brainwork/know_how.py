@@ -102,5 +102,5 @@ def _consult_on_skill(desk: Desk, skill: Skill, ask: Ask) -> Apply[Skill]:
     return apply
 
 
-CASE = Chore[Case](lambda desk: desk.cases, _case_stamp, _consult_on_case, cosmetic=True)
-SKILL = Chore[Skill](lambda desk: desk.skills, _skill_stamp, _consult_on_skill, cosmetic=True)
+CASE: Chore[Case] = Chore(lambda desk: desk.cases, _case_stamp, _consult_on_case, cosmetic=True)
+SKILL: Chore[Skill] = Chore(lambda desk: desk.skills, _skill_stamp, _consult_on_skill, cosmetic=True)

@@ -83,4 +83,4 @@ def _consult(desk: Desk, lesson: Lesson, ask: Ask) -> Apply[Lesson]:
     return apply
 
 
-TRIGGER = Chore[Lesson](lambda desk: desk.lessons, _stamp, _consult)
+TRIGGER: Chore[Lesson] = Chore(lambda desk: desk.lessons, _stamp, _consult)

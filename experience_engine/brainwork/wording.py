@@ -90,4 +90,4 @@ def _consult(desk: Desk, lesson: Lesson, ask: Ask) -> Apply[Lesson]:
     return apply
 
 
-WORDING = Chore[Lesson](lambda desk: desk.lessons, _stamp, _consult)
+WORDING: Chore[Lesson] = Chore(lambda desk: desk.lessons, _stamp, _consult)
