@@ -52,7 +52,10 @@ class ACEStrategy(MemoryEvolutionStrategy):
     async def evolve(
         self, items: list[MemoryItem], *, context: dict[str, Any] | None = None
     ) -> list[MemoryItem]:
-        return [item for item in items if self.get_counters(item.id).harmful_share <= self._harmful_threshold]
+        """Ratings that are kept elsewhere may be given, by id, as `context["counters"]`."""
+        given = (context or {}).get("counters", {})
+        rated = ((item, given.get(item.id) or self.get_counters(item.id)) for item in items)
+        return [item for item, counters in rated if counters.harmful_share <= self._harmful_threshold]
 
     async def curate(self, items: list[MemoryItem], *, threshold: float = 0.3) -> list[MemoryItem]:
         # Rounded, so that a score that is exactly the threshold on paper counts as reaching it.
