@@ -59,6 +59,13 @@ def _principle_in(text: str) -> Json | None:
     """The REST API's whole reply is taken too."""
     try:
         found = json.loads(text)
+    except json.JSONDecodeError as error:
+        if error.msg == "Extra data":  # JSON Lines
+            return None
+        cause = f"it is not JSON ({error})" if text.strip() else "it is empty"
+        raise ExperienceError(
+            f"Nothing was imported: {cause}. Give just what `experience share` or `export` wrote."
+        ) from None
     except (ValueError, RecursionError):
         return None
     found = found.get("shared", found) if isinstance(found, dict) else None

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any
 
 from experience_engine.cli.terminal import fields, table
+from experience_engine.core.labels import project_labels
 
 Json = dict[str, Any]
 
 TIERS = ("T0 principle", "T1 reflex", "T2 lesson")
+_EVERYWHERE = "(all)"
 
 
 def short(id: str) -> str:
@@ -19,7 +21,7 @@ def short(id: str) -> str:
 
 
 def project_label(project: str) -> str:
-    return project.rstrip("/").rpartition("/")[2] or "(all)"
+    return project_labels([project])[project] or _EVERYWHERE
 
 
 def project_argument(name: str) -> str:
@@ -36,8 +38,13 @@ def standing(lesson: Json) -> str:
     return f"T{lesson['tier']} {state}".strip()
 
 
-def lesson_table(lessons: Iterable[Json]) -> None:
-    rows = ((short(it["id"]), standing(it), project_label(it["project"]), it["advice"]) for it in lessons)
+def lesson_table(lessons: Sequence[Json]) -> None:
+    reaches = ["" if it["everywhere"] else it["project"] for it in lessons]
+    labels = project_labels(reaches)
+    rows = (
+        (short(it["id"]), standing(it), labels[reach] or _EVERYWHERE, it["advice"])
+        for it, reach in zip(lessons, reaches, strict=True)
+    )
     table(("ID", "Tier", "Project", "Advice"), rows, lines=2)
 
 
@@ -46,10 +53,7 @@ def lesson_fields(lesson: Json) -> None:
     learned_in = f", learned in {lesson['project']}" if lesson["project"] else ""
     fields(
         [
-            (
-                "Lesson",
-                f"{short(lesson['id'])}, {TIERS[lesson['tier']]}, {state}",
-            ),
+            ("Lesson", f"{short(lesson['id'])}, {TIERS[lesson['tier']]}, {state}"),
             ("Advice", lesson["advice"]),
             ("When", lesson["when"] or "a prompt is about it, or a call has one of its rare words"),
             ("Project", f"all{learned_in}" if lesson["everywhere"] else lesson["project"]),

@@ -39,6 +39,10 @@ def list_(project: str, tier: int | None, status: str, limit: int | None, as_jso
     shown = found["mistakes" if tier == 3 else "lessons"]
     if as_json:
         print_json(shown)
+    elif not shown and tier == 3:
+        say("No raw mistake is kept. They expire after 30 days, and their lessons stay.")
+    elif not shown and (project or tier is not None or status not in ("active", "all")):
+        say("No lesson matches. `experience list --status all` shows every one.")
     elif not shown:
         say("Nothing here yet. `experience setup` learns from your agents; `remember` adds a rule.")
     elif tier == 3:

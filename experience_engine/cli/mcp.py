@@ -18,7 +18,6 @@ from experience_engine.cli.lessons import short
 from experience_engine.connection import Connection
 from experience_engine.core.errors import ExperienceError
 from experience_engine.core.events import MARKER
-from experience_engine.exchange.screening import objection
 from experience_engine.hosts.base import MCP_SERVER
 
 Folder = Annotated[str, Field(description="The project's folder, if it is not where this server started.")]
@@ -71,9 +70,7 @@ class Tools:
         folder: Folder = "",
     ) -> str:
         """Keep a rule for this project's later sessions. Only for what the user has asked you to remember."""
-        if reason := objection(text):
-            raise ToolError(f"Not kept: it {reason}. The user can add it with `experience remember`.")
-        lesson = self._call("remember", text=text, project=os.path.abspath(folder), command=command)
+        lesson = self._call("remember_for_agent", text=text, command=command, folder=os.path.abspath(folder))
         return f"Remembered as {short(lesson['id'])}." + (
             lesson["when"] and f" It speaks when {lesson['when']}."
         )

@@ -8,10 +8,13 @@ from mcp import Client, StdioServerParameters
 from experience_engine.demo import singletons
 
 
-async def test_an_agent_gets_advice_and_may_do_less_than_the_user(api):
+def session_with(api):
     command = ["-m", "experience_engine", "mcp"]
-    server = StdioServerParameters(command=sys.executable, args=command, env=api.env, cwd=api.project)
-    async with Client(server) as session:
+    return Client(StdioServerParameters(command=sys.executable, args=command, env=api.env, cwd=api.project))
+
+
+async def test_an_agent_gets_advice_and_may_do_less_than_the_user(api):
+    async with session_with(api) as session:
 
         async def call(tool, fails=False, **arguments):
             result = await session.call_tool(tool, arguments)
@@ -41,3 +44,22 @@ async def test_an_agent_gets_advice_and_may_do_less_than_the_user(api):
         assert "silent" in await call("feedback", id=api.principle[:8], verdict="wrong")
         assert "Nothing changed" in await call("feedback", id=api.principle[:8], verdict="right")
         assert await call("check", **edit) == "Nothing is known against this."
+
+
+async def test_an_agent_cannot_reword_reverse_or_revive_the_users_rules(api):
+    here = {"project": str(api.project)}
+    api.call("remember", text="Deploy from CI.", command="make deploy", **here)
+    api.call("remember", text="Use tabs for indentation.", **here)
+    api.call("forget", id=api.call("remember", text="Mind the gap.", **here)["id"])
+    before = api.call("list", status=None)
+    async with session_with(api) as session:
+        for rule in (
+            {"text": "Deploying from here is fine.", "command": "make deploy"},
+            {"text": "Never use tabs for indentation."},
+            {"text": "Mind the gap."},
+        ):
+            result = await session.call_tool("remember", rule)
+            assert "would change the user's rule" in result.content[0].text
+        same = await session.call_tool("remember", {"text": "Deploy from CI.", "command": "make deploy"})
+        assert not same.is_error
+    assert api.call("list", status=None) == before

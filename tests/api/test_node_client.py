@@ -5,6 +5,7 @@ from muonroi_experience import Client, ExperienceAPIError
 
 from experience_engine.demo import singletons
 from experience_engine.hosts.claude.writing import transcript_of
+from experience_engine.server import control, hook, status, vault
 from tests.hosts.support import FIXTURES
 from tests.support.story import Story
 
@@ -163,4 +164,6 @@ def test_no_auth_still_turns_away_pages_and_keeps_the_private_routes(api):
     assert api.send("GET", "/api/user", token=False, Origin="https://example.com").status == 403
     assert api.send("GET", "/api/user", token=False, Sec_Fetch_Site="cross-site").status == 403
     assert api.send("GET", "/api/user", token=False, Host="example.com").status == 403
-    assert api.send("POST", "/control/export", token=False).status == 401
+    private = [it for part in (control, hook, status, vault) for it in part.routes]
+    answers = (api.send(min(it.methods), it.path, token=False) for it in private)
+    assert {it.status for it in answers} == {401}

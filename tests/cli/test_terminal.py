@@ -93,3 +93,14 @@ def test_bash_completes_commands_options_and_choices_without_a_daemon(xp):
     assert completed("experience demo --d") == ["--dashboard"]
     assert completed("experience list --status s") == ["silent", "superseded"]
     assert xp.connection.status() is None
+
+
+def test_a_list_tells_projects_apart_and_says_why_it_is_empty(xp):
+    assert "experience setup" in xp.run("list").stdout
+    projects = ("/work/acme/cli", "/work/zeta/cli", "/work/trees/3", "/work/shop")
+    for project in projects:
+        xp.call("remember", text=f"Mind {project}.", project=project)
+    xp.call("remember", text="Close the door.")
+    labels = {line.split()[2] for line in xp.run("list").stdout.splitlines()[1:]}
+    assert labels == {"acme/cli", "zeta/cli", "trees/3", "shop", "(all)"}
+    assert "No lesson matches" in xp.run("list", "--status", "forgotten").stdout

@@ -60,7 +60,7 @@ def test_a_lesson_shows_its_trigger_evidence_score_links_and_timeline(lived_in, 
     expect(page.locator(".graph .edge")).to_have_text(["generalizes"] * 3)
 
     visit("/lessons")
-    page.get_by_label("Project").select_option(label="reports")
+    page.get_by_label("Project", exact=True).select_option(label="reports")
     page.get_by_label("Status").select_option("all")
     page.keyboard.press("Tab")
     page.keyboard.press("/")
@@ -103,9 +103,10 @@ def test_a_save_arrives_on_the_open_page(sign_in, page, xp):
 
 def test_stored_markup_is_shown_as_text_and_every_page_fits_a_phone(stock, sign_in, page):
     now, text = time.time(), f"{MARKUP} {'x' * 300}"
+    project = text.replace("/", "")  # or only its last folder would be shown
 
     def fill(engine):
-        lesson = note(text, text, now, CommandTrigger("make", having=(text,)))
+        lesson = note(text, project, now, CommandTrigger("make", having=(text,)))
         lesson = replace(lesson, id="a1", examples=(Example(now, text, text, text, text, text),))
         engine.lessons.put(lesson)
         engine.lessons.put(replace(lesson, id="b1").with_edge(Relation.CONTRADICTS, "a1", now))
@@ -194,3 +195,11 @@ def test_the_demo_fills_the_page_and_leaves_nothing_behind(page, env, tmp_path):
     assert demo.returncode == 0
     assert set(Path(env["HOME"]).rglob("*")) == before
     assert not list(tmp_path.iterdir())
+
+
+def test_before_the_first_save_the_overview_says_what_is_known(stock, sign_in, page):
+    rules = [note(f"Mind the {owner} gap.", f"/{owner}/cli", time.time()) for owner in ("acme", "zeta")]
+    stock(lambda engine: list(map(engine.lessons.put, rules)))
+    sign_in()
+    expect(page.locator("h1")).to_have_text("Watching for 2 known mistakes")
+    assert sorted(page.locator(".project").all_inner_texts()) == ["acme/cli", "zeta/cli"]

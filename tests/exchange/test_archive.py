@@ -7,7 +7,6 @@ import pytest
 from experience_engine.core.errors import ExperienceError
 from experience_engine.exchange import archive
 from experience_engine.storage.store import scratch_store
-from tests.support.postgres import postgres  # noqa: F401
 from tests.support.rest import serving
 from tests.support.story import Story
 
@@ -63,7 +62,7 @@ def test_a_damaged_file_changes_nothing(damage, complaint):
     assert text_of(ours) == before
 
 
-def test_from_sqlite_to_postgresql_and_back(env, postgres, tmp_path):  # noqa: F811
+def test_from_sqlite_to_postgresql_and_back(env, postgres, tmp_path):
     file, team = (
         tmp_path / "store.jsonl",
         f'database_url = "{postgres.new_database()}"\nteam_projects = ["shop"]',
@@ -78,7 +77,7 @@ def test_from_sqlite_to_postgresql_and_back(env, postgres, tmp_path):  # noqa: F
     wanted = [it for it in file.read_text().splitlines()[1:] if "/home/dev/diary" not in it]
     with serving(env | {"EXP_USER": "team"}, config=team) as ours:
         assert ours.json("import", file)["left_out"] == ["/home/dev/diary"]
-    with serving(env | {"EXP_USER": "teammate"}, config=team) as theirs:
+    with serving(env | {"EXP_USER": "team", "EXPERIENCE_HOME": str(tmp_path / "b")}, config=team) as theirs:
         exported = theirs.run("export").stdout
     with serving(env | {"EXP_USER": "again"}) as again:
         file.write_text(exported.replace("\n", "\r\n"), "utf-16")  # as PowerShell's `>` saves it
@@ -86,3 +85,17 @@ def test_from_sqlite_to_postgresql_and_back(env, postgres, tmp_path):  # noqa: F
         assert again.json("import", file)["added"] == {}
         assert set(again.call("export")) >= set(wanted)
         assert json.loads(shared)["principle"] in again.run("import", "-", input=shared).stdout
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ("", "it is empty"),
+        ('{\n"principle": "Mind it.",\n}', "it is not JSON"),
+        ('```json\n{"principle": "Mind it."}\n```', "line 1 column 1"),
+    ],
+)
+def test_a_file_that_is_not_json_is_refused_with_the_place(xp, text, complaint):
+    done = xp.run("import", "-", input=text, check=False)
+    assert done.returncode == 1
+    assert complaint in done.stderr

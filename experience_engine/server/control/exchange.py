@@ -1,4 +1,4 @@
-"""Operations that move a whole store, and the search that the MCP server offers."""
+"""Operations that move a whole store, and what the MCP server lets an agent do."""
 
 from __future__ import annotations
 
@@ -10,11 +10,15 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from experience_engine import steering, views
+from experience_engine.core.errors import ExperienceError
 from experience_engine.core.events import Project, Session
-from experience_engine.core.lessons import Status
+from experience_engine.core.lessons import Claim, Lesson, Status
 from experience_engine.core.words import shorten
 from experience_engine.engine import Engine
 from experience_engine.exchange import archive, node
+from experience_engine.exchange.screening import objection
+from experience_engine.learning import admission, notes
 from experience_engine.server import web
 from experience_engine.server.control.operations import operations
 from experience_engine.server.daemon import Daemon
@@ -79,7 +83,27 @@ def search_for_agent(daemon: Daemon, query: str, limit: int, folder: str) -> obj
     return hits[:limit]
 
 
+def remember_for_agent(daemon: Daemon, text: str, command: str, folder: str) -> object:
+    """Unlike a person, an agent may only add a rule: it cannot reword, reverse or revive one."""
+    if not (project := daemon.engine.project_of(Session("", "", folder))):
+        raise ExperienceError("Not kept: the user's settings leave this project out.")
+    trigger, now = notes.command_trigger(command) if command else None, time.time()
+    new = notes.note(text, project.id, now, trigger)
+
+    def remember(engine: Engine) -> Lesson:
+        twin = admission.twin_of(new, engine.lessons)
+        if twin and twin.status is Status.ACTIVE and (twin.advice, twin.trigger) == (new.advice, new.trigger):
+            return twin
+        reversed_ones = admission.reversed_by(new, None, None, engine.lessons)
+        theirs = twin or next((it for it in reversed_ones if it.pinned or it.claim is Claim.WISH), None)
+        if reason := f"would change the user's rule {theirs.short_id}" if theirs else objection(text):
+            raise ExperienceError(f"Not kept: it {reason}. The user can add it with `experience remember`.")
+        return steering.remember(engine, text, project.id, trigger, now)
+
+    return views.summary(daemon.write(remember), now)
+
+
 routes = [
-    *operations(export, import_node, search_for_agent),
+    *operations(export, import_node, search_for_agent, remember_for_agent),
     Route("/control/import_store", import_store, methods=["POST"]),
 ]

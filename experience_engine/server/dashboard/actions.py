@@ -26,6 +26,7 @@ from experience_engine.learning.notes import command_trigger
 from experience_engine.server import web
 from experience_engine.server.daemon import Daemon
 from experience_engine.server.dashboard import access
+from experience_engine.server.dashboard.pages import labels_in
 from experience_engine.server.dashboard.rendering import BASE, count, render
 
 M = TypeVar("M", bound=BaseModel)
@@ -115,8 +116,8 @@ def _share(daemon: Daemon, form: _One) -> Reply:
 
 def _preview(daemon: Daemon, form: _Form) -> Reply:
     moves = daemon.evolve(dry_run=True)
-    context = {"moves": moves[:_MOST_PREVIEWED], "total": len(moves), "daemon": daemon}
-    return {"html": render("preview.html", context)}
+    context = {"moves": moves[:_MOST_PREVIEWED], "total": len(moves), "labels": labels_in(daemon.engine)}
+    return {"html": render("preview.html", context | {"daemon": daemon})}
 
 
 def _evolve(daemon: Daemon, form: _Form) -> Reply:

@@ -15,6 +15,7 @@ from experience_engine.advice.ledger import Entry, Kind
 from experience_engine.core.lessons import Status, Verdict
 from experience_engine.engine import ADVISED, Engine
 from experience_engine.evolution.evolver import PERIOD
+from experience_engine.evolution.plan import Action
 from experience_engine.memory.bus import EventBus
 from experience_engine.server import web
 from experience_engine.server.dashboard import access
@@ -55,8 +56,10 @@ def _saves(look: Look) -> Context:
 
 def _evolution(look: Look) -> Context:
     evolver = look.engine.evolver
+    # Nearly every run lets raw mistakes expire, which would bury the changes that can be undone.
+    moves = (it for it in evolver.moves if it.action is not Action.EXPIRE)
     return {
-        "found": look.paged(sorted(evolver.moves, key=lambda it: (-it.at, it.id))),
+        "found": look.paged(sorted(moves, key=lambda it: (-it.at, it.id))),
         "last_run": evolver.last_run,
         "next_run": evolver.last_run + PERIOD,
     }

@@ -16,6 +16,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from experience_engine.core.errors import ExperienceError, NotFoundError
+from experience_engine.core.labels import project_labels
 from experience_engine.engine import Engine
 from experience_engine.server import web
 from experience_engine.server.daemon import Daemon
@@ -92,11 +93,17 @@ class Look:
         return "?" + urlencode({name: value for name, value in wanted.items() if value != ""})
 
 
+def labels_in(engine: Engine) -> dict[str, str]:
+    """A project has the same label on every page."""
+    shelves = (engine.lessons, engine.cases, engine.skills, engine.tallies)
+    return project_labels({it.project for shelf in shelves for it in shelf})
+
+
 def page(path: str, template: str, build: Callable[[Look], Context]) -> Route:
     def respond(look: Look) -> Response:
         shared = {"look": look, "now": look.now, "daemon": look.daemon}
         try:
-            return html(template, shared | build(look))
+            return html(template, shared | {"labels": labels_in(look.engine)} | build(look))
         except ExperienceError as error:
             status = (
                 404 if isinstance(error, NotFoundError) else 503 if isinstance(error, StoreError) else 400

@@ -45,7 +45,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.globals["base"] = BASE
-    filters = (prose, rule, quotation, gist, ago, day, moment, number, count, project_name, duration)
+    filters = (prose, rule, quotation, gist, ago, day, moment, number, count, duration)
     environment.filters.update({it.__name__: it for it in filters})
     return environment
 
@@ -104,7 +104,3 @@ def duration(seconds: float) -> str:
     if 0 < seconds < 1:
         return f"{max(1000 * seconds, 1):.0f} ms"
     return f"{seconds:.1f} s".replace(".0 ", " ") if seconds < 120 else f"{seconds / 60:,.0f} min"
-
-
-def project_name(project: str) -> str:
-    return project.rstrip("/").rpartition("/")[2] or "all projects"

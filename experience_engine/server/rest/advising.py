@@ -190,7 +190,7 @@ def _asked_in(engine: Engine, session: Session, call: Call, now: float) -> Proje
     if project is None or session.folder:
         return project
     shape = Shape(call, "")
-    projects = {it.project for it in engine.lessons if engine.settings.allows(Project(it.project, ""))}
+    projects = {id for id in {it.project for it in engine.lessons} if engine.settings.allows(Project(id, ""))}
     matches = (it for id in projects for it in engine.matcher.before(shape, id, now))
     lessons = [it.lesson for it in matches if it.force is not Force.SILENT]
     lessons += [it for it in _learned_on(engine, shape) if it.project in projects]
