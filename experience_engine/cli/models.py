@@ -33,11 +33,11 @@ def choose_models(settings: Settings, home: Home, *, ask: bool, local: bool) -> 
         say("Ollama is running here, and can serve as the language model.")
     if not click.confirm("No language model or key is needed. Choose models anyway?", default=False):
         return {}
+    has = _best_of(pulled or [])
     while True:
-        chosen = _ask(
-            "brain", "Language model", BRAIN_PRESETS, "ollama" if pulled else settings.brain_provider
-        )
-        chosen |= _ask("embed", "Embeddings", EMBED_PRESETS, settings.embed_provider)
+        usual = "ollama" if has["brain"] else settings.brain_provider
+        chosen = _ask("brain", "Language model", BRAIN_PRESETS, usual, has["brain"])
+        chosen |= _ask("embed", "Embeddings", EMBED_PRESETS, settings.embed_provider, has["embed"])
         try:
             return _tried(chosen, settings, home)
         except ProviderError as error:
@@ -51,24 +51,38 @@ def _local(pulled: list[str] | None, url: str) -> dict[str, str]:
         raise ExperienceError(
             f"--local needs Ollama, and none answers at {url}. Start it with `ollama serve`."
         )
+    has = _best_of(pulled)
+    if not has["brain"]:
+        usual = BRAIN_PRESETS["ollama"].model
+        raise ExperienceError(f"Ollama has no language model. Run `ollama pull {usual}`.")
+    # An earlier provider's address would take Ollama's place, and its key would be sent along.
+    return {
+        f"{role}_{name}": value
+        for role, model in has.items()
+        if model
+        for name, value in {"provider": "ollama", "model": model, "endpoint": "", "key": ""}.items()
+    }
+
+
+def _best_of(pulled: list[str]) -> dict[str, str]:
+    """For each role, a model that Ollama has, or nothing."""
     usual = BRAIN_PRESETS["ollama"].model
     chatting = [name for name in pulled if "embed" not in name]
-    if not chatting:
-        raise ExperienceError(f"Ollama has no language model. Run `ollama pull {usual}`.")
-    chosen = {"brain_provider": "ollama", "brain_model": usual if usual in pulled else chatting[0]}
-    if embedding := [name for name in pulled if "embed" in name]:
-        chosen |= {"embed_provider": "ollama", "embed_model": embedding[0]}
-    return chosen
+    return {
+        "brain": usual if usual in pulled else next(iter(chatting), ""),
+        "embed": next((name for name in pulled if "embed" in name), ""),
+    }
 
 
-def _ask(role: str, title: str, presets: Mapping[str, Preset], default: str) -> dict[str, str]:
+def _ask(role: str, title: str, presets: Mapping[str, Preset], default: str, pulled: str) -> dict[str, str]:
     name = click.prompt(title, default, type=click.Choice(list(presets), case_sensitive=False))
     preset = presets[name]
-    if preset.needs_key:
-        say(f"Redacted excerpts of your lessons will be sent to {preset.title}.")
+    model = pulled if name == "ollama" and pulled else preset.model
+    if preset.needs_key or preset.needs_endpoint:
+        say(f"Redacted excerpts of your sessions and lessons will be sent to {preset.title}.")
     return {
         f"{role}_provider": name,
-        f"{role}_model": click.prompt("  Model", preset.model or None) if preset.api else "",
+        f"{role}_model": click.prompt("  Model", model or None) if preset.api else "",
         f"{role}_endpoint": click.prompt("  URL") if preset.needs_endpoint else "",
         f"{role}_key": click.prompt("  Key", "", hide_input=True, show_default=False) if preset.extra else "",
     }
