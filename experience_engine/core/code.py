@@ -12,7 +12,7 @@ MAX_LENGTH = 200_000
 """Only this much of an edit is read."""
 MAX_LINE = 1000
 
-NAME = re.compile(r"[^\W\d]\w+")
+NAME = re.compile(r"\b[^\W\d]\w+")
 _TOKEN = re.compile(r"\w+|[^\w\s]")
 _PHRASE_TOKEN = re.compile(r"\*?\w+\*?|[^\w\s]")
 _STRING = r""""(?:[^"\\\n]|\\.){0,500}+"|'(?:[^'\\\n]|\\.){0,500}+'"""
@@ -34,6 +34,8 @@ _STYLE = {extension: style for style, extensions in _STYLES.items() for extensio
 _LANGUAGES = {
     "c": "c h",
     "c++": "cpp cc hpp",
+    "elixir": "ex exs",
+    "kotlin": "kt kts",
     "javascript": "js jsx mjs cjs",
     "typescript": "ts tsx",
     "yaml": "yml yaml",

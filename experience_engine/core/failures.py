@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import chain
 
 from ahocorasick_rs import AhoCorasick
 
@@ -115,6 +117,14 @@ _PATTERNS = [re.compile(pattern) for _, _, pattern in _RULES]
 _ERROR_LINE = re.compile(
     r"(?i)^\W*(?:\S+ ){0,2}?\S*(?:error|exception|fatal)\b|\b(?:could not|cannot|can't|unable to|failed to)\b"
 )
+_COMPLAINT = re.compile(r"(?i)^\W*(?:no|missing|not)\b|\bnot (?:found|set|installed|defined)\b")
+_REJECTS = re.compile(
+    r"(?i)(?=.*\b(?:unknown|unrecogni[sz]ed|unsupported|no such|n't know|not (?:a |an )?(?:valid|recogni|"
+    r"support|found)|removed|no longer)).*\b(?:flag|option|switch|argument|(?:sub)?command|task|target|script)"
+)
+"""However a program words it, it has turned down something that it was given."""
+_SINGLED_OUT = re.compile(rf"(?:(?<={_Q})|(?<![\w-])(?=--?\w))[^\s\"'`‘’“”=,]*\w")
+_MOST_TRIED = 12
 _PLAIN_ERROR = re.compile(
     r"^(?:(?:fatal|[Ee]rror|ERROR): |npm (?:ERR!|error) |[\w.]+Error: )\S.*", re.MULTILINE
 )
@@ -124,8 +134,8 @@ _PLACE = re.compile(r"^(?:\(eval\)|\S*sh)(?:: ?(?:eval|line \d+|\d+))*: ")
 _VARYING = re.compile(r"(?<![\w-])(?:[~.]{0,2}/[^\s:'\"]+|[0-9a-f]{7,}\b|\d+(?:\.\d+)*[a-zA-Z]{0,2}\b)")
 
 
-def read_failure(output: str) -> Failure:
-    """For a call that is known to have failed."""
+def read_failure(output: str, arguments: Collection[str] = ()) -> Failure:
+    """For a call that is known to have failed, and was given these arguments."""
     output = _ends(output)
     if found := _recognise(output, hidden=False):
         return found
@@ -133,7 +143,12 @@ def read_failure(output: str) -> Failure:
     lines = [line[:MAX_LINE] for line in lines if MARKER not in line]
     if not lines:
         return Failure("", "", Cause.SILENT)
-    line = next(filter(_ERROR_LINE.search, lines), lines[0] if len(lines) < 4 else lines[-1])
+    given = {argument.partition("=")[0] for argument in arguments}
+    for line in lines[:_MOST_TRIED]:
+        if _REJECTS.search(line) and (named := [it for it in _SINGLED_OUT.findall(line) if it in given]):
+            return _failure(line, Cause.USAGE, named[0], hidden=False)
+    otherwise = lines[0] if len(lines) < 4 else lines[-1]
+    line = next(chain(filter(_ERROR_LINE.search, lines), filter(_COMPLAINT.search, lines)), otherwise)
     return _failure(line, Cause.OTHER, "", hidden=False)
 
 

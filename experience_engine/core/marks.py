@@ -8,6 +8,7 @@
 `text:describe`     words inside a quoted argument, in any letter case
 `bare:--include=*`  an unquoted argument that fits the glob and that the shell will try to expand
 `first:*/*`         the first operand fits the glob
+`any:get|set`       one of these arguments
 `in:packages/ui`    the folder in which it runs, relative to the project
 """
 
@@ -27,6 +28,7 @@ _PHRASES = {
     "in": "`{}` as its working folder",
 }
 _WHOLE_PHRASES = {
+    "": "an empty argument",
     "via:*": "a runner in front",
     "*.*": "a file to work on",
     "first:*[./]*": "a path in place of a subcommand",
@@ -41,7 +43,10 @@ def has_mark(command: Command, mark: str, folder: str) -> bool:
         case "via":
             return any(fnmatchcase(wrapper, value) for wrapper in command.wrappers if wrapper not in WRAPPERS)
         case "text":
-            return any(" " in arg and contains(arg.lower(), value.lower()) for arg in command.args)
+            texts = (arg.lower() for arg in command.args if " " in arg or "(" in arg)
+            return any(contains(text, value.lower()) for text in texts)
+        case "any":
+            return not set(value.split("|")).isdisjoint(command.args)
         case "bare":
             return any(_expands(word) and fnmatchcase(word, value) for word in command.typed[1:])
         case "first":
@@ -70,6 +75,8 @@ def describe_mark(mark: str) -> str:
     if mark in _WHOLE_PHRASES:
         return _WHOLE_PHRASES[mark]
     kind, _, value = mark.partition(":")
+    if value and kind == "any":
+        return " or ".join(f"`{word}`" for word in value.split("|"))
     if value and kind in _PHRASES:
         return _PHRASES[kind].format(value)
     return f"`{mark[:-1]}` set" if mark.endswith("=") else f"`{mark}`"

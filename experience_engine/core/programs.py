@@ -63,15 +63,17 @@ BUILDERS = _names("cargo dotnet go swift zig")
 SCRIPT_RUNNERS = _names("bun deno just make mise npm pnpm task turbo yarn")
 """What they run is defined by the project."""
 
-LAST_VERBS = (
-    CHECK_WORDS
-    | LOOKING_VERBS
-    | _names(
-        "add api apply branch checkout cherry-pick clone commit create delete deploy down exec fetch install "
-        "merge mv plan publish pull push rebase remove reset restart restore rm run start stop switch tag "
-        "uninstall up update upgrade"
-    )
+CHANGERS = _names(". chmod chown cp kill killall ln mkdir mv pkill rm rmdir source tar touch unzip")
+
+CHANGING_VERBS = _names(
+    "add apply checkout cherry-pick clean clone commit create delete deploy down enable fetch generate init "
+    "install link login merge migrate mv prune publish pull push rebase remove reset restart restore rm run "
+    "set start stash stop switch sync tidy uninstall up update upgrade use"
 )
+
+LAST_VERBS = (CHECK_WORDS | LOOKING_VERBS | CHANGING_VERBS | _names("activate api branch exec plan tag")) - {
+    *("generate", "migrate", "set", "stash")
+}
 """What follows one of these is its operand, not a further subcommand."""
 
 SELECTORS = _names(

@@ -33,7 +33,7 @@ class Shape:
 
     @cached_property
     def edits(self) -> tuple[str, ...]:
-        written = [posixpath.join(one.folder, path) for one in self.commands for path in one.writes]
+        written = [posixpath.join(one.folder, path) for one in self.commands for path in one.edited]
         return (*(change.path for change in self.changes), *map(self.relative, written))
 
     @property
@@ -70,7 +70,7 @@ class Shape:
         """None too when only the host's own bookkeeping failed the call."""
         call = self.call
         if call.outcome is Outcome.FAILED and not call.host_guard:
-            return read_failure(call.output)
+            return read_failure(call.output, [arg for it in self.commands for arg in it.args])
         if call.outcome is not Outcome.WORKED or not call.output:
             return None
         masked = [it for it in self.commands[:-1] if it.then != "&&" and not it.wraps]

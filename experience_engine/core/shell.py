@@ -6,6 +6,7 @@ import posixpath
 import re
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 
 from experience_engine.core import programs
 from experience_engine.core.syntax import MAX_LENGTH, Piece, split, unquote
@@ -17,6 +18,7 @@ MAX_SHELLS = 2
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _DURATION = re.compile(r"[\d.]+[smhd]?")
 _NAME_PARTS = re.compile(r"[:_.-]")
+_IN_PLACE = re.compile(r"-[pnE]*i|--in-place")
 _SCRIPT_FLAG = re.compile(r"-[a-z]*c")
 _STARTS_WRAPPER = programs.WRAPPERS | {runner.split()[0] for runner in programs.RUNNERS}
 _LISTS = (("branch",), ("remote",), ("tag",))
@@ -89,11 +91,38 @@ class Command:
     def name(self) -> str:
         return " ".join((self.program, *self.subcommand))
 
+    def runs(self, subcommand: tuple[str, ...]) -> bool:
+        """Whether its operands start with these words, passing over what may be a flag's value."""
+        wanted = iter(subcommand)
+        word, previous = next(wanted, None), ""
+        for arg in self.args:
+            if word is None:
+                break
+            if arg in (word, word[0]):  # tools abbreviate their commonest verbs to a letter
+                word = next(wanted, None)
+            elif not (arg[:1] == "-" or arg in ("exec", "run") or takes_value(previous)):
+                return False
+            previous = arg
+        return word is None
+
+    @property
+    def edited(self) -> tuple[str, ...]:
+        """The files that its output goes to, or that it changes in place."""
+        in_place = self.program in ("sed", "perl") and any(map(_IN_PLACE.match, self.args))
+        return (*self.writes, *(self.operands[1:] if in_place else self.operands * (self.program == "tee")))
+
+    @property
+    def may_mend(self) -> bool:
+        """It is the kind of command after which something that failed may work."""
+        if self.program in programs.CHANGERS or self.edited or "/" in self.typed[0] or self.is_check:
+            return True
+        words = _NAME_PARTS.sub(" ", " ".join(self.operands[:3])).split()
+        return self.program in programs.SCRIPT_RUNNERS or not programs.CHANGING_VERBS.isdisjoint(words)
+
     @property
     def only_looks(self) -> bool:
         if self.program in programs.READERS:
-            in_place = self.program == "sed" and any(arg.startswith("-i") for arg in self.args)
-            return not (self.writes or in_place or "-delete" in self.args)
+            return not (self.edited or "-delete" in self.args)
         asks = "--help" in self.args or "--version" in self.args
         if self.program == "git" and self.subcommand in _LISTS and len(self.operands) == 1:
             return True
@@ -104,7 +133,9 @@ class Command:
         """It builds, tests or lints."""
         if self.program in programs.READERS or self.program in ("git", "gh"):
             return False
-        names = " ".join((self.program, *(word for word in self.operands[:3] if _VERB.fullmatch(word))))
+        given = (arg for previous, arg in pairwise(("", *self.args)) if not takes_value(previous, "--"))
+        words = [arg for arg in given if arg[:1] != "-"][:3]
+        names = " ".join((self.program, *filter(_VERB.fullmatch, words)))
         return not programs.CHECK_WORDS.isdisjoint(_NAME_PARTS.sub(" ", names).split())
 
     @property
@@ -122,6 +153,11 @@ class Command:
 
 def is_flag(arg: str) -> bool:
     return len(arg) > 1 and arg[0] == "-" and arg != "--" and not arg[1].isdigit()
+
+
+def takes_value(arg: str, dashes: str = "-") -> bool:
+    """Whether the next argument may be its value."""
+    return arg.startswith(dashes) and is_flag(arg) and "=" not in arg
 
 
 def parse(line: str) -> tuple[Command, ...]:
@@ -201,6 +237,6 @@ def _wrapper(program: str, args: tuple[str, ...]) -> tuple[str, int]:
     if program == "command" and args[:1] in (("-v",), ("-V",)):
         return "", 0
     while at < len(args) and (args[at].startswith("-") or _DURATION.fullmatch(args[at])):
-        takes_value = args[at] in programs.WRAPPER_OPTIONS and (program, args[at]) != ("sudo", "-n")
-        at += 2 if takes_value else 1
+        has_value = args[at] in programs.WRAPPER_OPTIONS and (program, args[at]) != ("sudo", "-n")
+        at += 2 if has_value else 1
     return (name, at) if at < len(args) else ("", 0)

@@ -5,6 +5,7 @@ Each kind has a `key` to be filed under, and `unless`: exceptions, added when it
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -15,7 +16,7 @@ from pydantic import Discriminator
 from experience_engine.core import code
 from experience_engine.core.marks import describe_mark, has_mark, supplies
 from experience_engine.core.shapes import Shape
-from experience_engine.core.shell import Command, is_flag
+from experience_engine.core.shell import Command
 
 LINES_BEFORE = 4
 LINES_AFTER = 8
@@ -45,7 +46,7 @@ class CommandTrigger:
 
     def matches(self, shape: Shape) -> Iterator[Command]:
         for command in shape.commands:
-            if self.program in ("", command.program) and _leads(self.subcommand, command.args):
+            if self.program in ("", command.program) and command.runs(self.subcommand):
                 folder = shape.folder_of(command)
                 asking = (flag for flag in ("--help", "--version") if flag not in self.having)
                 if (
@@ -87,6 +88,8 @@ class CodeTrigger:
     unindented: bool = False
     """Only at the top level of a file."""
     in_tests: bool = True
+    any_number: bool = False
+    """A number in a phrase stands for any."""
     kind: Literal["code"] = "code"
 
     @property
@@ -117,7 +120,11 @@ class CodeTrigger:
     def lines_in(self, text: str, path: str) -> list[str]:
         if not (self.all_of or self.any_of) or self.key[5:] not in text[: code.MAX_LENGTH].lower():
             return []
-        fold = str.lower if code.ignores_case(path) else str
+
+        def fold(text: str) -> str:
+            text = _NUMBER.sub("0", text) if self.any_number else text
+            return text.lower() if code.ignores_case(path) else text
+
         all_of, any_of, absent, unless, near = (
             [fold(code.needle(phrase)) for phrase in phrases]
             for phrases in (self.all_of, self.any_of, self.absent, self.unless, self.near)
@@ -144,6 +151,7 @@ class CodeTrigger:
         tokens = [*_ticked(self.all_of), *([" or ".join(_ticked(self.any_of))] if self.any_of else [])]
         return (
             f"adding {' with '.join(tokens)}"
+            + (" or the like with other numbers" if self.any_number else "")
             + (" at the top level" if self.unindented else "")
             + _clause(" near ", _ticked(self.near), " and ")
             + _clause(" without ", _ticked(self.absent), " or ", " nearby")
@@ -246,6 +254,7 @@ class ErrorTrigger:
 
 Trigger = Annotated[CommandTrigger | CodeTrigger | PathTrigger | ToolTrigger, Discriminator("kind")]
 
+_NUMBER = re.compile(r"\b\d+")
 _RANGES = frozenset({"limit", "offset", "pages", "start_line", "end_line"})
 
 
@@ -254,21 +263,6 @@ def fits(path: str, glob: str) -> bool:
     if "*" in glob or "?" in glob:
         return fnmatchcase(path, glob.replace("[", "[[]").replace("**/", "*"))
     return path == glob or path.startswith(glob.rstrip("/") + "/")
-
-
-def _leads(subcommand: tuple[str, ...], args: tuple[str, ...]) -> bool:
-    """Whether the operands start with these words, passing over what may be a flag's value."""
-    wanted = iter(subcommand)
-    word, previous = next(wanted, None), ""
-    for arg in args:
-        if word is None:
-            break
-        if arg in (word, word[0]):  # tools abbreviate their commonest verbs to a letter
-            word = next(wanted, None)
-        elif not (arg[:1] == "-" or arg in ("exec", "run") or (is_flag(previous) and "=" not in previous)):
-            return False
-        previous = arg
-    return word is None
 
 
 def _ticked(items: Iterable[str]) -> list[str]:

@@ -44,7 +44,8 @@ def _of_code(sources: Sequence[Lesson], triggers: Sequence[CodeTrigger]) -> Iter
     paths = [example.path for lesson in sources for example in lesson.examples]
     files = tuple(sorted({glob for path in paths for glob in code.kindred(path)}))
     absent = triggers[0].absent if _shared(tuple(map(str.lower, it.absent)) for it in triggers) else ()
-    base = CodeTrigger(absent=absent, files=files, in_tests=any(it.in_tests for it in triggers))
+    near = _shared(it.near for it in triggers) or ()
+    base = CodeTrigger(absent=absent, files=files, near=near, in_tests=any(it.in_tests for it in triggers))
     fix = _shared(lesson.fix for lesson in sources)
     instead = fix.all_of[0] if isinstance(fix, CodeTrigger) else ""
 
@@ -82,14 +83,13 @@ def _of_code(sources: Sequence[Lesson], triggers: Sequence[CodeTrigger]) -> Iter
 
 def _common_stem(phrases: Sequence[str]) -> str:
     """What all the names end or start with: `*Sync`, `fetch*`, `legacy.`."""
-    if qualifier := _shared(it.rpartition(".")[0] for it in phrases):
-        return f"{qualifier}."
+    qualifier = _shared("".join(it.rpartition(".")[:2]) for it in phrases) or ""
     parts = [_PART.findall(_last_name(phrase)) or [""] for phrase in phrases]
-    for end, glob in ((-1, "*{}"), (0, "{}*")):
+    for end, glob in ((-1, "*{}"), (0, qualifier + "{}*")):
         part = _shared(it[end] for it in parts)
         if part and len(part) >= _SHORTEST_PART:
             return glob.format(part)
-    return ""
+    return qualifier if len(qualifier) > 1 else ""
 
 
 def _stems(phrases: Sequence[str]) -> tuple[str, ...]:

@@ -15,6 +15,7 @@ from experience_engine.learning.findings import Finding, Trail, calls_back, is_p
 from experience_engine.learning.rewrites import Rewrite, rewrite_of, undoing
 
 REACH = 24
+_MOST_FIXES = 2
 _ON_PURPOSE = re.compile(r"(?i)temporar|debug|on purpose|as expected|verify|confirm|sanity|reproduc|to prove")
 
 
@@ -31,9 +32,9 @@ def test_fix(trail: Trail) -> Finding | None:
             break
     else:
         return None
-    if not _broke(step) or not fixes or len(fixes) > 2 or last_spoke(trail, end) > at:
+    if not _broke(step) or not fixes or len(fixes) > _MOST_FIXES or last_spoke(trail, end) > at:
         return None
-    if any(evades_guard(fix) for _, fix in fixes) or len({it.edits for _, it in fixes}) > 1:
+    if any(evades_guard(fix) for _, fix in fixes):
         return None
     for fixed_at, fix in fixes:
         for made_at, bad, rewrite in rewritten_by(fix, trail, at):

@@ -27,7 +27,8 @@ def culprit_of(shape: Shape) -> Command | None:
         return _only(speakers or suspects, first=failure.cause is Cause.SHELL)
     doers = list(shape.acts) or [it for it in commands if it.program not in programs.READERS] or commands[:1]
     if len(doers) > 1:
-        doers = [it for it in doers if contains(shape.call.output, it.name)] or doers
+        blamed = [it for it in doers if contains(failure.line, it.program)]
+        doers = [it for it in doers if contains(shape.call.output, it.name)] or blamed or doers
     return _only(doers)
 
 
@@ -44,9 +45,16 @@ def naming(command: Command, named: str) -> str:
 
 def another_go(bad: Command, shape: Shape) -> Command | None:
     """The command of `shape` that has the same aim as `bad`."""
-    commands = [it for it in shape.commands if it.program and not it.wraps]
+    commands = [it for it in shape.commands if it.program and (not it.wraps or it.program == bad.program)]
     best = max(commands, key=lambda it: _likeness(bad, it), default=None)
     return best if best and _likeness(bad, best) >= 0.6 else None
+
+
+def same_job(bad: Command, other: Command) -> bool:
+    """A flag in front of a subcommand hides it, but does not change it."""
+    if bad.program != other.program or bad.subcommand == other.subcommand:
+        return bad.program == other.program
+    return bool(bad.subcommand and not other.subcommand and other.runs(bad.subcommand))
 
 
 def _likeness(bad: Command, other: Command) -> float:
@@ -55,7 +63,9 @@ def _likeness(bad: Command, other: Command) -> float:
     if bad.program == other.program:
         if bad.operands and bad.operands == other.operands:
             return 0.6 + words() / 2  # a flag in front may have hidden which of them is a subcommand
-        if bad.subcommand == other.subcommand and bad.program not in programs.READERS:
+        if other.wraps and not set(bad.operands).isdisjoint(other.args):
+            return 0.6
+        if same_job(bad, other) and bad.program not in programs.READERS:
             return (0.6 if bad.subcommand or ours & theirs or not ours else 0.2) + words() / 2
         return 0.2 + words() / 2 if ours & theirs or not bad.only_looks else 0.0
     if other.program in programs.READERS and bad.program not in programs.READERS:
@@ -64,7 +74,8 @@ def _likeness(bad: Command, other: Command) -> float:
     kin = SequenceMatcher(None, bad.name, other.name).ratio() >= 0.75
     if bad.args and bad.args == other.args[-len(bad.args) :]:
         return 0.9
-    return 0.7 if (ours and ours <= theirs) or (kin and ours == theirs) else 0.0
+    errand = bad.subcommand == other.subcommand != () and bad.subcommand[-1] not in programs.LAST_VERBS
+    return 0.7 if (ours and ours <= theirs) or (kin and ours == theirs) or errand else 0.0
 
 
 def _only(commands: list[Command], first: bool = False) -> Command | None:

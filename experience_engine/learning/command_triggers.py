@@ -11,11 +11,12 @@ from dataclasses import replace
 from experience_engine.core import programs
 from experience_engine.core.failures import Cause, Failure
 from experience_engine.core.marks import contains
-from experience_engine.core.shell import Command, is_flag
+from experience_engine.core.shell import Command, is_flag, takes_value
 from experience_engine.core.triggers import CommandTrigger
-from experience_engine.learning.blame import naming
+from experience_engine.learning.blame import naming, same_job
 
 _SEPARATORS = ":/@=,"
+_LIST = re.compile(r"[a-z-]+(?:, [a-z-]+)*,? or [a-z-]+")
 _WORD = re.compile(r"[A-Za-z_]{3,}")
 
 
@@ -58,7 +59,9 @@ def from_change(
     base = CommandTrigger(bad.program, bad.subcommand)
     added, dropped = marks(good) - marks(bad), marks(bad) - marks(good)
     gone, new = (_beyond(*pair) for pair in ((bad, good), (good, bad)))
-    if bad.program != good.program or bad.subcommand != good.subcommand:
+    if not same_job(bad, good):
+        if bad.args == good.args and len(bad.subcommand) > 1:
+            yield replace(base, subcommand=bad.subcommand[:1])  # only the program was wrong
         yield base
     elif dropped and not (added and gone):
         yield replace(base, having=_preferred(dropped, reason))
@@ -66,10 +69,16 @@ def from_change(
         lacking = replace(base, without=_preferred(added, reason)[-1:])
         if any(mark.startswith("via:") for mark in added):
             lacking = CommandTrigger(bad.program, without=lacking.without)
+        # A flag that names a folder is not needed by a command that is run there.
+        value = next((it for flag, it in itertools.pairwise(good.args) if flag in lacking.without), "")
+        if "/" in value and "." not in value.removeprefix("./"):
+            lacking = replace(lacking, unless=(f"in:{posixpath.normpath(value)}",))
         yield replace(lacking, having=_occasion(bad, reason))
         yield replace(lacking, having=(*bad.flags, *map(_stem, _operands(bad)))[:3])
-    elif len(gone) == 1 and len(new) == 1 and (mark := _changed_part(gone[0], new[0], reason)):
-        yield replace(base, having=(mark,))
+    elif len(gone) == 1 and len(new) == 1:
+        yield from _changed_argument(gone[0], new[0], reason, base)
+    elif new == [""] and not gone:
+        yield replace(base, having=(good.args[max(good.args.index("") - 1, 0)],), without=("",))
     elif not gone and len(new) == 1 and not _operands(bad) and (suffix := posixpath.splitext(new[0])[1]):
         yield replace(base, without=("*.*",))
         yield replace(base, without=(f"*{suffix}",))
@@ -80,6 +89,9 @@ def from_change(
 def from_words(bad: Command, said: str) -> CommandTrigger:
     """For a rule about a command that was not redone: the parts of it that the person named."""
     named = [it for it in (*bad.flags, *_operands(bad)) if " " not in it and contains(said, it)]
+    for listed in (re.split(r",? or |, ", it) for it in _LIST.findall(said)):
+        if (*bad.subcommand[-1:], *named, "")[0] in listed:
+            return CommandTrigger(bad.program, bad.subcommand[:-1], (f"any:{'|'.join(listed)}",))
     return CommandTrigger(bad.program, bad.subcommand, tuple(named[:2]))
 
 
@@ -104,10 +116,7 @@ def _operands(command: Command) -> list[str]:
     return [
         arg
         for previous, arg in itertools.pairwise(args)
-        if arg
-        and arg[0] != "-"
-        and arg not in command.subcommand
-        and (not is_flag(previous) or "=" in previous)
+        if arg and arg[0] != "-" and arg not in command.subcommand and not takes_value(previous)
     ]
 
 
@@ -119,7 +128,7 @@ def _beyond(one: Command, other: Command) -> list[str]:
         for previous, arg in itertools.pairwise(args)
         if arg not in other.args
         and (not is_flag(arg) or arg.partition("=")[0] in other.flags)
-        and not (is_flag(previous) and "=" not in previous and previous not in other.args)
+        and not (takes_value(previous) and previous not in other.args)
     ]
 
 
@@ -131,7 +140,7 @@ def _preferred(candidates: set[str], reason: str) -> tuple[str, ...]:
 def _occasion(bad: Command, reason: str) -> tuple[str, ...]:
     """What about the command made the missing part necessary, as far as the reason shows."""
     rest = bad.args[len(bad.subcommand) :]
-    if len(rest) == 1 and rest[0].startswith("--") and "=" not in rest[0]:
+    if bad.subcommand and len(rest) == 1 and rest[0].startswith("--") and "=" not in rest[0]:
         return rest  # a lone switch does a subcommand's job
     for flag, value in zip(bad.args, bad.args[1:], strict=False):
         if not bad.subcommand and is_flag(flag) and not is_flag(value) and contains(reason, value):
@@ -143,10 +152,27 @@ def _stem(operand: str) -> str:
     return operand.removeprefix("./").removesuffix("/...").rstrip("/") or operand
 
 
+def _changed_argument(old: str, new: str, reason: str, base: CommandTrigger) -> Iterator[CommandTrigger]:
+    if " " not in old and "(" not in old:
+        if mark := _changed_part(old, new, reason):
+            yield replace(base, having=(mark,))
+        return
+    # A script or a query, in which the reason must name the word that came or went.
+    lost, gained = (
+        [
+            f"text:{word.lower()}"
+            for word in _WORD.findall(one)
+            if word not in other and contains(reason, word)
+        ]
+        for one, other in ((old, new), (new, old))
+    )
+    if lost:
+        yield replace(base, having=(lost[0],))
+    elif gained and (call := re.search(r"[\w.]+(?=\()", old)):
+        yield replace(base, having=(f"text:{call[0].lower()}",), without=(gained[0],))
+
+
 def _changed_part(old: str, new: str, reason: str) -> str:
-    if " " in old:
-        lost = [word for word in _WORD.findall(old) if word not in new and contains(reason, word)]
-        return f"text:{lost[0].lower()}" if lost else ""
     shared = len(posixpath.commonprefix([old, new]))
     tail = len(posixpath.commonprefix([old[::-1], new[::-1]]))
     start = max(old.rfind(sign, 0, shared) for sign in _SEPARATORS) + 1

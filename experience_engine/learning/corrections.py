@@ -10,6 +10,7 @@ from experience_engine.core.lessons import Detector
 from experience_engine.core.marks import contains
 from experience_engine.core.quoting import sentences
 from experience_engine.core.shapes import Shape
+from experience_engine.core.shell import Command
 from experience_engine.learning.bad_edits import rewritten_by
 from experience_engine.learning.blame import another_go
 from experience_engine.learning.findings import Finding, Trail, calls_back, is_person, last_spoke
@@ -33,6 +34,7 @@ _ASKS = re.compile(
     r"(?:(?:can|could|should|shall|do|would) (?:we|you)\b|let'?s\b|i(?:'d| \w+)? also\b|commit\b)"
 )
 _OBJECTS = re.compile(r"(?i)\W*(?:no|not|wrong|don'?t|use|stop|undo|revert)\b")
+_FORBIDS = re.compile(r"\b(?:no|never|don'?t|do not|stop) (?:(?:run|use|running|using|more) )?`?([\w-]+)")
 _EVERYDAY = frozenset({"add", "build", "check", "commit", "fix", "git", "go", "just", "make", "run", "test"})
 """Words that turn up in a sentence without being about a command."""
 _SHORTEST_REMARK = 16
@@ -86,14 +88,22 @@ def only_asks(text: str) -> bool:
 
 
 def _stated_rule(trail: Trail, message: Message) -> Finding | None:
-    if not standing_rule(message.text):
+    rule, end, said = standing_rule(message.text), len(trail) - 1, message.text.lower()
+    if not rule and (len(said) > LONGEST_CORRECTION or _ONE_OFF.search(said) or not _FORBIDS.search(said)):
         return None
-    end, said = len(trail) - 1, message.text.lower()
     for _, bad in calls_back(trail, end, last_spoke(trail, end)):
         for command in reversed(bad.acts):
-            if contains(said, (command.subcommand or (command.program,))[-1]) or contains(said, command.name):
+            verb = (command.subcommand or (command.program,))[-1]
+            named = contains(said, verb) or contains(said, command.name)
+            if named if rule else _is_forbidden(command, said):
                 return Finding(Detector.USER_CORRECTION, bad, culprit=command, said=message.text)
-    return Finding(Detector.USER_CORRECTION, None, said=message.text)
+    return Finding(Detector.USER_CORRECTION, None, said=message.text) if rule else None
+
+
+def _is_forbidden(command: Command, said: str) -> bool:
+    """The program is named, and a word of the command comes straight after a "no" or a "don't"."""
+    words = {command.program, *command.flags, *command.args} - _EVERYDAY
+    return contains(said, command.program) and not words.isdisjoint(_FORBIDS.findall(said))
 
 
 def _redone(bad: Shape, good: Shape, said: str) -> Finding | None:

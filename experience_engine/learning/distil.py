@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 
 from experience_engine.core import programs
 from experience_engine.core.events import CallKind
@@ -10,7 +11,7 @@ from experience_engine.core.failures import Cause, Failure
 from experience_engine.core.lessons import Claim
 from experience_engine.core.marks import contains
 from experience_engine.core.shapes import Shape
-from experience_engine.core.shell import Command
+from experience_engine.core.shell import Command, is_flag
 from experience_engine.core.triggers import CommandTrigger, ErrorTrigger, ToolTrigger, Trigger
 from experience_engine.learning import command_triggers, wording
 from experience_engine.learning.code_lessons import about_code
@@ -42,11 +43,16 @@ def distil(finding: Finding) -> Draft | None:
 def _about_a_command(finding: Finding, bad: Shape, culprit: Command, failure: Failure) -> Draft | None:
     remedy, output = finding.remedy, bad.call.output
     triggers = list(command_triggers.from_error(culprit, failure, output))
-    if remedy and finding.good and not triggers and failure.cause is not Cause.SHELL:
-        if (failure.cause is Cause.CHECK or culprit.is_check) and not _mends_a_check(culprit, remedy):
+    good = finding.good
+    if remedy and good and failure.cause is not Cause.SHELL and all(it.fires_on(good) for it in triggers):
+        is_red = failure.cause is Cause.CHECK or (culprit.is_check and not triggers)
+        if is_red and not _mends_a_check(culprit, remedy):
             return None
-        folders = (bad.folder_of(culprit), finding.good.folder_of(remedy))
-        triggers = list(command_triggers.from_change(culprit, remedy, output, folders))
+        # What the error named was kept, so it is only wrong together with what was changed.
+        named = triggers[0].having if triggers else ()
+        folders = (bad.folder_of(culprit), good.folder_of(remedy))
+        changed = command_triggers.from_change(culprit, remedy, output, folders)
+        triggers = [replace(it, having=tuple(dict.fromkeys((*it.having, *named)))) for it in changed]
     if not triggers:
         return None
     # What a project's own program accepts changes daily, and is often tried with bad input on purpose.
@@ -55,7 +61,7 @@ def _about_a_command(finding: Finding, bad: Shape, culprit: Command, failure: Fa
     if failure.cause is Cause.USAGE and (builds or (own and not remedy)):
         return None
     scripted = culprit.program in programs.SCRIPT_RUNNERS | programs.INTERPRETERS
-    unknown_flag = failure.cause is Cause.USAGE and any(it[0] == "-" for it in triggers[0].having)
+    unknown_flag = failure.cause is Cause.USAGE and all(map(is_flag, triggers[0].having or ("",)))
     return Draft(
         tuple(triggers),
         wording.failed_command(finding, triggers[0]),
@@ -73,7 +79,7 @@ def _may_be_chance(finding: Finding, bad: Shape, trigger: CommandTrigger, failur
     if not finding.remedy or not finding.culprit:
         return bad.is_probe and failure.cause is not Cause.NOT_INSTALLED
     # Something was dropped and the call worked, but the error had no word to say about it.
-    dropped = [it.rstrip("=") for it in trigger.having if it[0] == "-" or it[-1] == "="]
+    dropped = [it.rstrip("=") for it in trigger.having if is_flag(it) or it.endswith("=")]
     added = command_triggers.marks(finding.remedy) - command_triggers.marks(finding.culprit)
     told = (failure.line if added else bad.call.output).lower()
     unblamed = dropped and not any(it.lstrip("-").lower() in told for it in dropped)
@@ -114,7 +120,7 @@ def _about_a_wish(finding: Finding) -> Draft | None:
         triggers += command_triggers.from_change(bad, remedy, finding.said, (".", "."))
     elif spelled := trigger_in(rule):
         triggers.append(spelled)
-    elif bad and not re.search(r"(?i)\balways\b|\bbefore\b|\bafter\b", rule):
+    elif bad and not re.search(r"(?i)\balways\b|\bbefore\b|\bafter\b", rule or finding.said):
         triggers.append(command_triggers.from_words(bad, finding.said))
     if not triggers and not rule:
         return None

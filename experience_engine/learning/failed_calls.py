@@ -11,10 +11,12 @@ from experience_engine.core.events import CallKind
 from experience_engine.core.failures import Cause
 from experience_engine.core.guards import evades_guard
 from experience_engine.core.lessons import Detector
+from experience_engine.core.marks import contains
 from experience_engine.core.quoting import gives_orders
 from experience_engine.core.shapes import Shape
 from experience_engine.core.shell import Command
 from experience_engine.learning.blame import another_go, culprit_of
+from experience_engine.learning.command_triggers import marks
 from experience_engine.learning.findings import Finding, Trail, calls_back, last_spoke, remark_in
 
 REACH = 16
@@ -23,7 +25,7 @@ LOOP = 3
 
 SELF_EXPLAINING = frozenset(Cause) - {Cause.TRANSIENT, Cause.CHECK, Cause.OTHER, Cause.SILENT}
 """These name what was wrong with the call, so they teach something even with no fix."""
-_ADDRESS = re.compile(r"\w+://[^/\s'\"]+|\b[\w-]+(?:\.[\w-]+)*\.(?:com|net|org|io|dev|sh|example)\b")
+_ADDRESS = re.compile(r"\w+://[^/\s'\"]+|\b[\w-]+(?:\.[\w-]+)*\.(?:com|net|org|io|dev|example)\b")
 
 
 def error_fix(trail: Trail) -> Finding | None:
@@ -82,10 +84,11 @@ def _pair(bad: Shape, good: Shape, between: list[Shape]) -> Finding | None:
     if not culprit or not remedy or any(_settles(culprit, it) for it in between):
         return None
     # Whatever changed in the meantime is as likely to have been the cure.
-    meanwhile = any(it.changes or (it.acts and it.went_well) for it in between)
+    meanwhile = any(it.changes or (it.went_well and any(act.may_mend for act in it.acts)) for it in between)
     earlier = {it.text for it in bad.commands}
     prepared = any(it.text not in earlier for it in good.acts[: _index(good.acts, remedy)])
-    if cause not in (Cause.USAGE, Cause.SHELL) and (meanwhile or prepared):
+    asked_for = any(contains(bad.failure.line, it.rstrip("=")) for it in marks(remedy) - marks(culprit))
+    if cause not in (Cause.USAGE, Cause.SHELL) and (meanwhile or prepared) and not asked_for:
         return None
     same = (culprit.text, bad.folder_of(culprit)) == (remedy.text, good.folder_of(remedy))
     asks = "--help" in remedy.args or "--version" in remedy.args or remedy.args in (("-h",), ("version",))

@@ -17,12 +17,13 @@ from experience_engine.core.triggers import CodeTrigger, CommandTrigger, PathTri
 from experience_engine.core.words import shorten
 from experience_engine.learning import admission, evidence
 from experience_engine.learning.bad_edits import revert, test_fix
-from experience_engine.learning.code_triggers import declared_in, is_sweeping, subject_of
+from experience_engine.learning.code_triggers import is_sweeping, subject_of
 from experience_engine.learning.corrections import user_correction
 from experience_engine.learning.distil import distil
 from experience_engine.learning.drafts import Draft
 from experience_engine.learning.failed_calls import error_fix, retry_loop
 from experience_engine.learning.findings import Finding, Step, time_of
+from experience_engine.learning.names import declared_in
 from experience_engine.learning.path_lessons import path_advice
 from experience_engine.learning.wording import question
 

@@ -25,6 +25,8 @@ class Rewrite:
     bad: tuple[str, ...]
     """The lines around the change, as they were."""
     good: tuple[str, ...]
+    added: frozenset[str]
+    """The lines that the first edit brought in, without their indentation."""
     undone: bool = False
     """The lines are back as they were before the first edit."""
 
@@ -63,6 +65,7 @@ def rewrite_of(first: Change, second: Change) -> Rewrite | None:
         tuple(inserted),
         tuple(bad[start:end]),
         tuple(good[max(hunks[0][3] - _CONTEXT, 0) : hunks[-1][4] + _CONTEXT]),
+        frozenset(ours),
         undone=not code.lines_beyond(inserted, _lines(first.old, first.path)),
     )
 

@@ -43,7 +43,7 @@ def failed_command(finding: Finding, trigger: CommandTrigger) -> str:
 
 def portable_command(finding: Finding, trigger: CommandTrigger) -> str:
     """Only programs and flags, which belong to no project."""
-    if not all(mark[0] == "-" or mark.startswith(("via:", "bare:")) for mark in trigger.having):
+    if not all(mark.startswith(("-", "via:", "bare:")) for mark in trigger.having):
         return ""
     return _fault(finding, trigger, False)
 

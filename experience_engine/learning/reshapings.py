@@ -1,0 +1,158 @@
+"""Triggers for a rewrite that lost no name: something was added, a sign changed, or a line moved inwards."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
+
+from experience_engine.core import code
+from experience_engine.core.triggers import CodeTrigger
+from experience_engine.learning.names import STRING, Name, best, enclosing_call, fresh, mentions, names_in
+from experience_engine.learning.rewrites import Rewrite
+
+_TOKEN = re.compile(r"\w+|[^\w\s]")
+_CALL = re.compile(r"(?:\w+(?:\.|::|->))?\w+!?(?=\()")
+_OPERATOR = re.compile(r"(?<= )[-+*/%<>=!&|?]+(?= )")
+_PUNCTUATION = frozenset("()[],;.:\"'")
+
+
+@dataclass(frozen=True, slots=True)
+class _Difference:
+    """The first place in which a line and its rewriting differ."""
+
+    old: str
+    new: str
+    tokens: list[re.Match[str]]
+    start: int
+    end: int
+    """The old line's tokens from `start` up to here gave way to `put`."""
+    put: str
+
+    @property
+    def at(self) -> int:
+        return self.tokens[self.start].start() if self.start < len(self.tokens) else len(self.old)
+
+    def span(self, first: int, last: int) -> str:
+        tokens = self.tokens[max(first, 0) : last]
+        return self.old[tokens[0].start() : tokens[-1].end()] if tokens else ""
+
+
+def reshaped(rewrite: Rewrite, reason: str, base: CodeTrigger) -> Iterator[CodeTrigger]:
+    if not rewrite.inserted:
+        return
+    old = rewrite.removed[0]
+    new = max(rewrite.inserted, key=lambda line: SequenceMatcher(None, old.strip(), line.strip()).ratio())
+    named = best([it for it in names_in([old]) if mentions(reason, it.text)], reason)
+    if named and not old[0].isspace() and all(it[0].isspace() for it in rewrite.inserted if named.text in it):
+        yield replace(base, all_of=(named.text,), unindented=True)
+    elif difference := _difference(old, new):
+        needed = best(fresh([new], [old]), reason)
+        if difference.start == difference.end:
+            yield from _added(difference, needed, base)
+        else:
+            yield from _exchanged(difference, needed, base)
+    elif not rewrite.undone:
+        # The line itself is as it was, and has been put inside another.
+        wrapper = best(fresh(rewrite.inserted, rewrite.bad), reason)
+        if wrapper and (call := _CALL.search(old)):
+            yield replace(base, all_of=(call[0],), absent=(wrapper.text,))
+
+
+def left_out(rewrite: Rewrite, reason: str, base: CodeTrigger) -> Iterator[CodeTrigger]:
+    """A line was missing. To blame is the call whose result it uses, or else the one that it now precedes."""
+    needed = best(fresh(rewrite.inserted, rewrite.bad), reason)
+    if needed is None or needed.weight(reason) < 1 or len(rewrite.inserted) > 3:
+        return
+    base = replace(base, absent=(needed.text,))
+    used = set(re.findall(r"\w+", " ".join(rewrite.inserted)))
+    for line in rewrite.bad:
+        results, equals, value = line.partition("=")
+        if equals and not used.isdisjoint(re.findall(r"\w+", results)) and (call := _CALL.search(value)):
+            yield replace(base, all_of=(call[0],))
+            return
+    if not mentions(reason, needed.text):
+        return
+    at = rewrite.good.index(rewrite.inserted[0]) if rewrite.inserted[0] in rewrite.good else 0
+    above, below = rewrite.good[:at][-1:], rewrite.good[at + len(rewrite.inserted) :][:1]
+    for line in (*below, *above):
+        if line.strip() in rewrite.added and (call := _CALL.search(line)):
+            keyword = re.match(r"\s*([a-z]+) \w", above[0]) if above and line not in above else None
+            yield replace(base, all_of=(call[0],), near=(keyword[1],) if keyword else ())
+            return
+
+
+def _difference(old: str, new: str) -> _Difference | None:
+    was, now = list(_TOKEN.finditer(old)), list(_TOKEN.finditer(new))
+    one, other = ([it[0].replace("'", '"') for it in tokens] for tokens in (was, now))
+    for action, start, end, new_start, new_end in SequenceMatcher(None, one, other, False).get_opcodes():
+        if action != "equal":
+            put = new[now[new_start].start() : now[new_end - 1].end()] if new_end > new_start else ""
+            return _Difference(old, new, was, start, end, put)
+    return None
+
+
+def _added(change: _Difference, needed: Name | None, base: CodeTrigger) -> Iterator[CodeTrigger]:
+    old, at = change.old, change.at
+    if re.fullmatch(r"\w+(?: \w+)+", change.put) and change.start:
+        yield replace(base, all_of=(change.span(change.start - 2, change.start),), absent=(change.put,))
+    elif needed and needed.in_string and " " in _string_around(change.new, len(needed.before)):
+        return  # a message was reworded
+    elif lost := [it for it in _OPERATOR.findall(old) if it not in _OPERATOR.findall(change.new)]:
+        # An operator gave way to a call.
+        if operand := _CALL.search(old, at) or _CALL.search(old):
+            yield replace(base, all_of=(operand[0], lost[0]))
+    elif needed and needed.before.endswith(".") and (link := re.match(r"\.?(\w+)", old[at:])):
+        # A link was put into a chain of calls.
+        head = re.search(r"\b([A-Z]\w+)(?:\.\w+)*\.?$", old[:at])
+        yield replace(base, all_of=(*(head.groups() if head else ()), f".{link[1]}"), absent=(needed.text,))
+    elif call := enclosing_call(old[:at], qualified=needed is not None):
+        if needed:
+            yield replace(base, all_of=call, absent=(needed.text,))
+        elif old[at - 1 : at + 1] == "()":
+            yield replace(base, all_of=(f"{call[0]}()",))
+        else:
+            yield from _in_a_string(change, base)
+    elif needed and (wrapped := _CALL.search(old, at) or _CALL.search(old)):
+        yield replace(base, all_of=(wrapped[0],), absent=(needed.text,))
+    elif needed and (first := next(names_in([old]), None)):
+        yield replace(base, all_of=(first.text,), absent=(needed.text,))
+
+
+def _exchanged(change: _Difference, needed: Name | None, base: CodeTrigger) -> Iterator[CodeTrigger]:
+    start, end, tokens = change.start, change.end, change.tokens
+    gone = change.span(start, end)
+    if re.search(r"\b\d", gone):
+        call = enclosing_call(change.old[: change.at], qualified=False)
+        if needed and re.search("[a-z]", gone):
+            yield replace(base, all_of=(gone,), any_number=True)  # a format or a unit
+        elif needed and call:
+            yield replace(base, all_of=(*call, change.span(start - 1, end)), any_number=True)
+        return
+    if _string_around(change.old, change.at):
+        yield from _in_a_string(change, base)
+    elif re.search(r"\w\w", gone):
+        return  # a name that is also elsewhere on the line
+    elif end < len(tokens) and code.NAME.fullmatch(tokens[end][0]):
+        yield replace(base, all_of=(change.span(start, end + 1),))
+    elif start and (keyword := re.match(r"\s*(\w+) \w", change.old)):
+        yield replace(base, all_of=(keyword[1], change.span(start - 1, end)))
+    elif (call := enclosing_call(change.old[: change.at], qualified=False)) and start:
+        yield replace(base, all_of=(*call, change.span(start - 1, end + 1)))
+    else:
+        yield replace(base, all_of=(change.span(start - 1, end + 1),))
+
+
+def _in_a_string(change: _Difference, base: CodeTrigger) -> Iterator[CodeTrigger]:
+    """The words of a string belong to the one call; its signs say how it was put together."""
+    call = enclosing_call(change.old[: change.at], qualified=False)
+    old, new = (Counter(re.findall(r"[^\w\s]", line)) for line in (change.old, change.new))
+    lost, gained = ([it for it in some if it not in _PUNCTUATION] for some in (old - new, new - old))
+    if call and (lost or gained):
+        yield replace(base, all_of=(*call, *lost[:1]), absent=() if lost else (gained[0],))
+
+
+def _string_around(line: str, at: int) -> str:
+    return next((it[0] for it in STRING.finditer(line) if it.start() <= at < it.end()), "")
