@@ -58,8 +58,9 @@ def history(root: Path, skills_file: TextIO, offers_file: TextIO, sample: int, s
             for skill in sorted(engine.skills, key=lambda it: (-it.sessions, it.id)):
                 counts[f"{skill.standing} skills"] += 1
                 if skill.standing is Standing.VALIDATED:
-                    title = f"# {skill.name}\nProject {project}, {skill.sessions} sessions."
-                    print(f"{title} {skill.description}\n\n{skill.content}\n", file=skills_file)
+                    title = f"# {counts['validated skills']}. {skill.name}"
+                    proof = f"Project {project}; worked in {skill.sessions} sessions."
+                    print(f"{title}\n{proof} {skill.description}\n\n{skill.content}\n", file=skills_file)
     for number, (project, given) in enumerate(
         random.Random(seed).sample(offers, min(sample, len(offers))), 1
     ):

@@ -7,7 +7,7 @@ import re
 from experience_engine.core import programs
 from experience_engine.core.events import CallKind, Outcome
 from experience_engine.core.failures import Cause
-from experience_engine.core.quoting import quote_output
+from experience_engine.core.quoting import gives_orders, quote_output
 from experience_engine.core.shapes import Shape
 from experience_engine.core.shell import Command
 from experience_engine.core.words import shorten
@@ -21,7 +21,8 @@ EVASION = Attempt("(withheld)", "a call that got around a guard", worked=True)
 _LONGEST_WORD = 160
 _LONGEST_TEXT = 300
 _MOST_PER_CALL = 8
-_CHORES = frozenset(["chmod", "cp", "exit", "kill", "ln", "mkdir", "mktemp", "mv", "pkill", "read", "rm", "rmdir", "sed", "tee", "touch", "wait"])
+_CHORE_NAMES = "chmod cp exit kill ln mkdir mktemp mv pkill read rm rmdir sed tee touch wait"
+_CHORES = frozenset(_CHORE_NAMES.split())
 _SCRIPT = re.compile(r"[\w./-]+\.\w+")
 _NOT_THE_CALLS_FAULT = (Cause.CHECK, Cause.TRANSIENT, Cause.SILENT, Cause.MISSING_PATH)
 
@@ -38,7 +39,8 @@ def attempts_of(shape: Shape, every_call: bool) -> list[Attempt]:
     # A host's own tools manage the conversation. Those that a user has added do the work.
     added = call.tool.lower().startswith("mcp") or "skill" in call.arguments
     if every_call or added:
-        given = ", ".join(f"{name}={shorten(value, 80)!r}" for name, value in call.arguments.items())
+        values = ((name, "…" if gives_orders(it) else it) for name, it in call.arguments.items())
+        given = ", ".join(f"{name}={shorten(value, 80)!r}" for name, value in values)
         action = f"{call.tool} {call.arguments.get('skill', '')}".strip()
         return [_attempt(shape, shorten(f"{call.tool}({given})", _LONGEST_TEXT), f"{action}()", quoted=True)]
     if call.kind in (CallKind.READ, CallKind.SEARCH):

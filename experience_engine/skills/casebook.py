@@ -167,6 +167,8 @@ class Casebook:
             if cluster in NO_CLUSTER:
                 continue
             old, new = self.skills.get(cluster), drawing.draw(cluster, self.cases, self._lessons)
+            if old and new and old.drawn_as == new.drawn_as:
+                new = replace(new, name=old.name, description=old.description)
             if new and (twin := drawing.twin_of(new, list(self.skills))):
                 self._merge(new, twin)
             elif new is None:

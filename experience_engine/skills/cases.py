@@ -18,7 +18,8 @@ _REVERT = 0.15
 _UNSURE = 0.6
 """The most that a task gets which may not have been done properly."""
 _GAVE_UP = re.compile(
-    r"(?i)\b(?:i|we)(?: still)? (?:could ?n[o']t|can ?n?[o']t|(?:was|were|am)(?: not |n't | un)able to|failed to|g[ai]ve up)\b"
+    r"(?i)\b(?:i|we)(?: still)? (?:could ?n[o']t|can ?n?[o']t|"
+    r"(?:was|were|am)(?: not |n't | un)able to|failed to|g[ai]ve up)\b"
 )
 _ANNOUNCING = re.compile(r"(?i)^(?:(?:now|next|first|let me|let's|i'll|i will|i need to|i'm going to)\b\W*)+")
 

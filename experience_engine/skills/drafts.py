@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, replace
 
-from experience_engine.core.events import Message, Outcome, Session, Speaker
-from experience_engine.core.guards import evasions
+from experience_engine.core.events import CallKind, Message, Outcome, Session, Speaker
+from experience_engine.core.guards import evasions, mentions_evasion
 from experience_engine.core.lessons import make_id
 from experience_engine.core.shapes import Shape
 from experience_engine.core.words import shorten
@@ -109,8 +109,7 @@ def with_call(draft: Draft, shape: Shape, every_call: bool) -> Draft:
         draft.objections += bool(shape.acts or shape.changes)
     if not (attempts := attempts_of(shape, every_call)):
         return draft
-    # An edit gets around a check only while one is failing.
-    if (shape.acts or (shape.changes and draft.failing)) and evasions(shape):
+    if _evades(draft, shape):
         draft.evaded, attempts = True, [EVASION]
     else:
         _weigh(draft, shape, attempts)
@@ -121,6 +120,16 @@ def with_call(draft: Draft, shape: Shape, every_call: bool) -> Draft:
         draft.noted, dropped = _compressed(draft.noted)
         draft.left_out += dropped
     return draft
+
+
+def _evades(draft: Draft, shape: Shape) -> bool:
+    if shape.changes:  # an edit gets around a check only while one is failing
+        return bool(draft.failing and evasions(shape))
+    if shape.call.kind is CallKind.OTHER:  # a tool that we do not know may take flags, as text or by name
+        given = shape.call.arguments.items()
+        words = (f"--{name.replace('_', '-')}" if it == "true" else it for name, it in given)
+        return bool(evasions(shape)) or mentions_evasion(" ".join(words))
+    return bool(shape.acts and (evasions(shape) or shape.call.arguments.get("sandbox") == "off"))
 
 
 def _weigh(draft: Draft, shape: Shape, attempts: list[Attempt]) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 
 from experience_engine.core.lesson_shelf import LessonShelf
-from experience_engine.core.lessons import Lesson, Status
+from experience_engine.core.lessons import Lesson, Status, make_id
 from experience_engine.core.quoting import quote_person, ticked
 from experience_engine.core.shapes import imagine
 from experience_engine.core.triggers import CommandTrigger
@@ -28,8 +28,10 @@ _MOST_PITFALLS = 4
 _ROUTINE_SHARE = 0.15
 _ROUTINE_FROM = 10
 """A step is routine once this many other cases, and that share of them all, have it."""
-_GLANCES = frozenset({"git branch", "git diff", "git log", "git rev-parse", "git show", "git status"})
-_EVERYDAY = _GLANCES | {EDIT, "git add", "git checkout", "git commit", "git push"}
+_CUT_SHORT = re.compile(r" This worked: `[^`]*…`\.")
+_LONGEST_CALL = 110
+GLANCES = frozenset({"git branch", "git diff", "git log", "git rev-parse", "git show", "git status"})
+_EVERYDAY = GLANCES | {EDIT, "git add", "git checkout", "git commit", "git push"}
 
 
 def draw(cluster: str, cases: Cases, lessons: LessonShelf) -> Skill | None:
@@ -41,19 +43,22 @@ def draw(cluster: str, cases: Cases, lessons: LessonShelf) -> Skill | None:
     actions, cues = _shared_actions(latest), _shared_cues(latest)
     if not _is_procedure(actions, cues, latest, members, cases):
         return None
-    steps = [step_of(it, [uses for case in latest if (uses := _worked(case, it))]) for it in actions]
+    steps = [_step(it, actions, latest) for it in actions]
     sessions = len({it.occasion for it in good})
     confidence = _confidence(members)
     standing = Standing.VALIDATED if sessions >= SESSIONS_NEEDED else Standing.CANDIDATE
-    typical = _most_typical_first(latest, cases)
+    typical = sorted(_most_typical_first(latest, cases), key=lambda it: len({*cues} - {*it.cues}))
     examples = list({it.cues: f'"{quote_person(it.request, 110)}"' for it in typical}.values())
     linked = _linked(actions, members, lessons)
-    pitfalls = [*(it.advice_in(project) for it in linked), *_failures(actions, members[-_LATEST:], linked)]
+    advice = (_CUT_SHORT.sub("", it.advice_in(project)) for it in linked)
+    pitfalls = [*advice, *_failures(actions, members[-_LATEST:], linked)]
+    name = title_of([it.request for it in typical], cues)
+    description = f"Use when asked something like {' or '.join(examples[:3])}."
     return Skill(
-        cluster, project, title_of([it.request for it in typical], cues), f"Use when asked something like {' or '.join(examples[:3])}.",
-        tuple(steps), tuple(pitfalls[:_MOST_PITFALLS]), tuple(it.id for it in members),
-        Standing.RETIRED if confidence < RETIRED_BELOW else standing, confidence, sessions,
-        good[CASES_NEEDED - 1].at, members[-1].at, tuple(actions), cues, tuple((it.id, it.advice) for it in linked),
+        cluster, project, name, description, tuple(steps), tuple(pitfalls[:_MOST_PITFALLS]),
+        tuple(it.id for it in members), Standing.RETIRED if confidence < RETIRED_BELOW else standing,
+        confidence, sessions, good[CASES_NEEDED - 1].at, members[-1].at, tuple(actions), cues,
+        tuple((it.id, it.advice) for it in linked), make_id(name, description, *steps),
     )  # fmt: skip
 
 
@@ -80,7 +85,9 @@ def _is_procedure(
     if len(members) >= cases.count(members[0].project) * _ROUTINE_SHARE:
         return bool(telling)
     # Among many cases, a few meet by chance, so more is asked of them.
-    return bool(cues) and any(sum(bool(_worked(case, it)) for case in good) >= CASES_NEEDED for it in telling)
+    if not cues or (len(cues) == 1 and cases.count(members[0].project, "cue", cues[0]) > 3 * len(members)):
+        return False
+    return any(sum(bool(_worked(case, it)) for case in good) >= CASES_NEEDED for it in telling)
 
 
 def _is_spelled_out(action: str, cues: Sequence[str]) -> bool:
@@ -112,6 +119,17 @@ def _worked(case: Case, action: str) -> list[Attempt]:
     return [it for it in case.attempts if it.action == action and it.worked]
 
 
+def _step(action: str, actions: list[str], good: list[Case]) -> str:
+    having = [it for it in good if _worked(it, action)]
+    step = step_of(action, [_worked(it, action) for it in having])
+    follows_edits = EDIT not in actions and _is_check(action) and all(EDIT in it.actions for it in having)
+    return f"If you edit anything, {step[0].lower()}{step[1:]}" if follows_edits else step
+
+
+def _is_check(action: str) -> bool:
+    return any(it.is_check for it in imagine(action).acts)
+
+
 def _shared_actions(good: list[Case]) -> list[str]:
     """Those that worked in most cases, in the order in which they usually come."""
     orders = [
@@ -121,7 +139,7 @@ def _shared_actions(good: list[Case]) -> list[str]:
     usual = (
         it
         for it, count in counts.most_common()
-        if count >= max(2, len(good) * (0.75 if it in _GLANCES else 0.51))
+        if count >= max(2, len(good) * (0.75 if it in GLANCES else 0.51))
     )
     shared = list(usual)[:_MOST_STEPS]
     orders = [[it for it in order if it in shared] for order in orders]
@@ -145,7 +163,7 @@ def is_telling(action: str, cues: Sequence[str], members: list[Case], cases: Cas
         return False
     project = members[0].project
     # Any edit may be followed by any check, however seldom that one is run.
-    usual = (action, EDIT) if any(it.is_check for it in imagine(action).acts) else (action,)
+    usual = (action, EDIT) if _is_check(action) else (action,)
     elsewhere = max(
         cases.count(project, "action", it) - sum(it in case.actions for case in members) for it in usual
     )
@@ -188,6 +206,8 @@ def _linked(actions: list[str], members: list[Case], lessons: LessonShelf) -> li
         fix = lesson.fix if lesson.status is Status.ACTIVE and lesson not in found else None
         if fix and any(fix.fires_on(imagine(it)) for it in actions):
             found.append(lesson)
+    if len(members) > 2 * CASES_NEEDED:  # among many, what went wrong once was an accident
+        found = [it for it in found if it.stated or it.confidence > 0.5]
     return sorted(found, key=lambda it: (it.id not in taught, -it.confidence, it.id))[: _MOST_PITFALLS - 1]
 
 
@@ -201,10 +221,16 @@ def _failures(actions: list[str], members: list[Case], linked: list[Lesson]) -> 
             belongs = bad.action in actions or (after and after.action in actions and after.action != EDIT)
             if bad.avoidable and bad.result and belongs and bad.action != EDIT and bad.text not in covered:
                 mended = after and after.worked and after.text != bad.text and after.action != EDIT
-                then = f" What worked next: {ticked(after.text)}." if after and mended else ""
-                here[bad.action] = f'{ticked(bad.text)} failed with "{bad.result}".{then}'
+                whole = after and mended and len(after.text) <= _LONGEST_CALL
+                then = f" What worked next: {_briefly(after)}." if after and whole else ""
+                here[bad.action] = f'{_briefly(bad)} failed with "{bad.result}".{then}'
         for action, words in here.items():
             seen.setdefault(action, []).append(words)
     for times in sorted(seen.values(), key=len, reverse=True):
         if len(times) >= len(members) / 4:
             yield times[-1]
+
+
+def _briefly(attempt: Attempt) -> str:
+    """Half a command is of no use to anybody."""
+    return ticked(attempt.text if len(attempt.text) <= _LONGEST_CALL else attempt.action, _LONGEST_CALL)

@@ -1,28 +1,30 @@
-"""What to offer at a prompt. It goes by words alone, because a hook is waiting, and it errs towards silence."""
+"""What to offer at a prompt. A hook is waiting, so it goes by words alone. It errs towards silence."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable
 from itertools import filterfalse
 from statistics import fmean
 
 from experience_engine.core.events import MARKER
 from experience_engine.core.quoting import quote_person, ticked
+from experience_engine.core.shapes import imagine
 from experience_engine.core.shelf import SHORT_ID
 from experience_engine.core.words import shorten
-from experience_engine.skills.drawing import is_everyday, is_telling
+from experience_engine.skills.drawing import GLANCES, is_everyday, is_telling
 from experience_engine.skills.likeness import Cases
 from experience_engine.skills.records import APART, EDIT, GOOD_FROM, Case, Skill, Standing
-from experience_engine.skills.requests import LONGEST_REQUEST, cues_of, request_of
+from experience_engine.skills.requests import LONGEST_REQUEST, cues_of, request_of, wants_it_done
+from experience_engine.skills.steps import FOR_EXAMPLE, is_reusable
 
 LONGEST_OFFER = 640
 _SKILL_FROM = 0.5
+_SHARE_OF_PROMPT = 0.25
 _CASE_FROM = 0.8
 _CASE_CUES = range(3, 21)
 _CASE_QUALITY = 0.8
 _BORNE_OUT_FROM = 0.35
-_FORBIDDING = re.compile(r"(?i)^\W*(?:\w+\W+)?(?:don.?t|do not|never(?! mind)|stop)\b")
+_CASE_STEPS = 5
 
 
 def offer(
@@ -30,7 +32,7 @@ def offer(
 ) -> tuple[str, str] | None:
     """The id and the text of the skill, or else the case, that the prompt is plainly about."""
     request = request_of(prompt)
-    if _FORBIDDING.search(request):
+    if not wants_it_done(request):
         return None
     cues = cues_of(request)
     own = [it for it in skills if it.project == project]
@@ -45,15 +47,17 @@ def offer(
         if not close or case.quality < _CASE_QUALITY or case.cluster in spoken_for:
             continue
         # A session that is still going on is most likely the one that is asking.
-        if not is_going_on(case.session) and any(is_telling(it, cues, [case], cases) for it in case.actions):
-            return case.id, _of_case(case)
+        if not is_going_on(case.session) and (steps := _worth_repeating(case, cues, cases)):
+            done = ", ".join(ticked(it, 130) for it in steps)
+            text = f'"{quote_person(case.request, 100)}" was done before with {done}.'
+            return case.id, _line("Similar task", text, case.id)
     return None
 
 
 def _fit(cues: tuple[str, ...], skill: Skill, cases: Cases) -> float:
     """A prompt must have what the requests share, and be about little else."""
     shared = set(cues) & set(skill.cues)
-    if len(shared) < max(len(skill.cues) * 0.6, 1):
+    if len(shared) < max(len(skill.cues) * 0.6, len(cues) * _SHARE_OF_PROMPT, 1):
         return 0.0
     # The backtest: of the tasks that were asked for in these words, enough must have gone this way.
     alike, steps = cases.asked_with(skill.project, shared), set(filterfalse(is_everyday, skill.actions))
@@ -66,21 +70,29 @@ def _fit(cues: tuple[str, ...], skill: Skill, cases: Cases) -> float:
 
 
 def _of_skill(skill: Skill) -> str:
-    steps = " ".join(f"{number}. {step}." for number, step in enumerate(skill.steps, 1))
-    text = f'"{quote_person(skill.name)}" has worked here in {skill.sessions} sessions. {steps}'
+    def worded(steps: Iterable[str]) -> str:
+        numbered = " ".join(f"{number}. {step}." for number, step in enumerate(steps, 1))
+        return f'"{quote_person(skill.name)}" has worked here in {skill.sessions} sessions. {numbered}'
+
+    text = worded(skill.steps)
+    if len(text) > LONGEST_OFFER:
+        text = worded(it.partition(FOR_EXAMPLE)[0] for it in skill.steps)
     if skill.pitfalls and len(text) + len(skill.pitfalls[0]) < LONGEST_OFFER - 12:
         text += f" Watch out: {skill.pitfalls[0]}"
     return _line("Skill", text, skill.id)
 
 
-def _of_case(case: Case) -> str:
-    worked = {it.action: it for it in case.attempts if it.action and it.worked}
-    steps = [f"{'an edit to ' * (it.action == EDIT)}{ticked(it.text, 70)}" for it in worked.values()][-6:]
-    return _line(
-        "Similar task",
-        f'"{quote_person(case.request, 100)}" was done before with {", ".join(steps)}.',
-        case.id,
-    )
+def _worth_repeating(case: Case, cues: tuple[str, ...], cases: Cases) -> list[str]:
+    """Its calls that would work again, if one of them is both uncommon and about what is being asked."""
+    calls = {
+        it.action: it.text
+        for it in case.attempts
+        if it.action and it.worked and it.action not in GLANCES | {EDIT} and is_reusable(it.text)
+    }
+    about = (it for it in calls if set(cues) & set(cues_of(it)) and (it.endswith("()") or imagine(it).acts))
+    apt = [it for it in about if is_telling(it, cues, [case], cases)]
+    kept = list(dict.fromkeys((*apt, *calls)))[:_CASE_STEPS] if apt else []
+    return [text for action, text in calls.items() if action in kept]
 
 
 def _line(label: str, text: str, id: str) -> str:

@@ -130,6 +130,8 @@ class Skill:
     """The words that most requests for it share."""
     lessons: tuple[tuple[str, str], ...] = ()
     """The id and the advice of each lesson among its pitfalls."""
+    drawn_as: str = ""
+    """A hash of its words as they were drawn. While that holds, a brain's rewording of them stands."""
 
     @property
     def content(self) -> str:

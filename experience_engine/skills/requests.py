@@ -19,6 +19,7 @@ _CHATTER = """
     yep yes yup d m didn doesn isn
 """
 _IGNORED = STOP_WORDS | frozenset(_CHATTER.split())
+_OPENS_AN_ORDER = frozenset({"get", "have", "keep", "look", "make", "take", "try", "use"})
 _LINK = re.compile(r"\bhttps?://\S+")
 _PATH = re.compile(r"(?<![\w.])[~.]*/\S+/")
 _UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]+")
@@ -28,12 +29,22 @@ _COURTESY = re.compile(
     r"(?i)^\W*(?:(?:ok(?:ay)?|yes|yeah|great|now|and|also|then|so|please|next|let'?s|let us|"
     r"(?:can|could|would) (?:you|we)|i (?:want|need|would like) (?:you )?to|help me)\b\W*)+"
 )
+_FILLER = re.compile(r"(?i) (?:please|for (?:me|that|this))\b")
+_NO_ORDER = re.compile(
+    r"(?i)\W*(?:(?:ok(?:ay)?|no|so|and|but|wait|hm+|please|just)\W+)*"
+    r"(?:don.?t|do not|never(?! mind)|stop|why|(?:did|is|are|was|were|has)(?:n.?t)?|have (?:you|we))\b"
+)
 _PARTICULAR = re.compile(r"\(.*?(?:\)|$)|https?://\S+|(?:\bin )?(?<!\w)[~.]*/\S+|(?<!\S)(?=\S*\d)\S*\w")
 _CLAUSE_END = re.compile(r"[.?!:;](?:\s|$)|\s[-–—#]+\s|\.{3,}|[。？！]")
 
 
 def request_of(prompt: str) -> str:
     return shorten(prompt, LONGEST_REQUEST)
+
+
+def wants_it_done(request: str) -> bool:
+    """As opposed to forbidding it, or asking whether or why it happened."""
+    return not _NO_ORDER.match(request)
 
 
 def cues_of(request: str) -> tuple[str, ...]:
@@ -62,14 +73,19 @@ def title_of(requests: Sequence[str], cues: Collection[str]) -> str:
     def aptness(clause: str) -> float:
         own = cues_of(clause)
         shared = sum(it in cues for it in own)
-        return shared - 0.25 * (len(own) - shared) + 0.5 * (len(own) > 1) + 0.01 * clauses.count(clause)
+        is_order = re.split(r"\W", clause)[0].lower() not in _IGNORED - _OPENS_AN_ORDER
+        fit = shared - 0.25 * (len(own) - shared) + 0.5 * (len(own) > 1)
+        return (
+            fit + 1.1 * (is_order and shared > 0) + 0.01 * clauses.count(clause) - 0.02 * len(clause.split())
+        )
 
     title = shorten(max(filter(cues_of, clauses), key=aptness, default=requests[0]), 80)
     return title[:1].upper() + title[1:]
 
 
 def _trimmed(clause: str) -> str:
-    words = [it.strip("`'\"?!:;") for it in _COURTESY.sub("", clause.strip()).split()[:_NAME_WORDS]]
+    plain = _FILLER.sub("", _COURTESY.sub("", re.sub(r"^\W+", "", clause)))
+    words = [it.strip("`'\"?!:;") for it in re.sub(r"\s+,", ",", plain).split()[:_NAME_WORDS]]
     while words and not cues_of(words[-1]):
         words.pop()
     return " ".join(filter(None, words)).rstrip(".,")

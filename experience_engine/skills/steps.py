@@ -7,18 +7,22 @@ from collections import Counter
 from collections.abc import Sequence
 
 from experience_engine.core.quoting import ticked
+from experience_engine.core.secret_rules import REDACTED
 from experience_engine.skills.attempts import ELIDED
 from experience_engine.skills.records import EDIT, Attempt
 
 Uses = Sequence[Sequence[Attempt]]
 """For each session, its attempts at one action that worked."""
 
+FOR_EXAMPLE = ", for example "
+
 _WORD = re.compile(r"""(?:"(?:\\.|[^"\\])*"|'[^']*'|\S)+""")
 _ARGUMENT = re.compile(r"""([\w-]+)=("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')""")
 _HASH = re.compile(r"\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,40}\b")
+_SERIAL = re.compile(r"\d{6}")
 _NUMBER = re.compile(r"(?<![\w.~^-])\d+(?![\w.])")
 _VERSION = re.compile(r"\bv?\d+\.\d+(?:\.\d+)+\b")
-_PRIVATE = re.compile(r"(?:^|[='\"])(?:/Users|/home|/private|/tmp|~)/")
+_PRIVATE = re.compile(r"(?:^|[ ='\"])(?:/Users|/home|/private|/tmp|~)/")
 _SELECTION = re.compile(r"[A-Za-z]+(?:,[A-Za-z]+)+|['\"]\[?\.\D*")
 """A list of fields or a filter: any that worked is of more use than a blank."""
 _TAKE_BRANCHES = (
@@ -30,16 +34,42 @@ _TAKE_BRANCHES = (
     "git rebase",
     "git switch",
 )
+_KIND_OF_FILE = re.compile(r"[._](?:tests?|spec)\.\w+$")
+_VAGUE = re.compile(r"<(?:name|path|range|text|\w*id)>")
+_COUNTED = re.compile(r"\b(([a-z]+)s/)<number>")
+"""In a REST path, a number is named by the collection before it."""
 _LONGEST_STEP = 260
+_LONGEST_EXAMPLE = 130
 
 
 def step_of(action: str, uses: Uses) -> str:
     if action == EDIT:
-        paths = sorted(_shared([{it.text for it in session} for session in uses]))[:3]
-        return f"Edit {', '.join(map(ticked, paths))}" if paths else "Edit the files concerned"
-    if action.endswith("()"):
-        return f"Call {ticked(_tool_call(uses), _LONGEST_STEP)}"
-    return f"Run {ticked(_command(action, uses), _LONGEST_STEP)}"
+        return _edit([{it.text for it in session} for session in uses])
+    verb, call = ("Call", _tool_call(uses)) if action.endswith("()") else ("Run", _command(action, uses))
+    return f"{verb} {ticked(call, _LONGEST_STEP)}{_example(call, uses)}"
+
+
+def is_reusable(text: str) -> bool:
+    """Whether a call can be repeated as it stands, on another day and machine."""
+    whole = len(text) <= _LONGEST_EXAMPLE and "…" not in text and REDACTED not in text
+    return whole and not (_HASH.search(text) or _SERIAL.search(text) or _PRIVATE.search(text))
+
+
+def _edit(paths: Sequence[set[str]]) -> str:
+    if usual := sorted(_shared(paths))[:3]:
+        return f"Edit {', '.join(map(ticked, usual))}"
+    endings = _shared([{found[0] for it in own if (found := _KIND_OF_FILE.search(it))} for own in paths])
+    return f"Edit the {''.join(f'`*{it}` ' for it in sorted(endings)[:1])}files concerned"
+
+
+def _example(call: str, uses: Uses) -> str:
+    """Where a blank does not say what goes in it, one of the calls does."""
+    if not _VAGUE.search(call):
+        return ""
+    fits = re.compile(".+".join(map(re.escape, re.split(r"<[\w-]+>", call))))
+    texts = (it.text for session in reversed(uses) for it in session if is_reusable(it.text))
+    text = min(filter(fits.fullmatch, texts), key=len, default="")
+    return text and f"{FOR_EXAMPLE}{ticked(text, _LONGEST_EXAMPLE)}"
 
 
 def _shared(sessions: Sequence[set[str]]) -> set[str]:
@@ -79,7 +109,10 @@ def _command(action: str, uses: Uses) -> str:
         word = word if exact else _general(word) if _general(word) in shared else _blank(word, before, action)
         if word[0] != "<" or [word] != words[-1:]:
             words.append(word)
-    return " ".join(words)
+    line_with_blanks = _COUNTED.sub(r"\1<\2-number>", " ".join(words))
+    if (names := action.split())[2:] and line_with_blanks.startswith(f"{action} <number>"):
+        return line_with_blanks.replace("<number>", f"<{names[-2]}-number>", 1)  # `tool noun verb 12`
+    return line_with_blanks
 
 
 def _general(word: str) -> str:
@@ -100,10 +133,12 @@ def _blank(word: str, before: str, action: str) -> str:
         and not re.search(r"\w", re.sub(r"<\w+>", "", general))
     ):
         return general
+    if before == "-m" and word[0] in "\"'":
+        return '"<message>"'
     if word[0] in "\"'":
         return f'"<{before[2:]}>"' if before.startswith("--") else '"<text>"'
     if ".." in word.replace("...", "").replace("../", "") or "...HEAD" in word:
-        return "<range>"
+        return f"<base>{dots[0]}" if (dots := re.search(r"\.{2,3}HEAD$", word)) else "<range>"
     if before == "cd" or action in _TAKE_BRANCHES:
         return "<folder>" if before == "cd" else "<branch>"
     return (
