@@ -119,11 +119,14 @@ _ERROR_LINE = re.compile(
 )
 _COMPLAINT = re.compile(r"(?i)^\W*(?:no|missing|not)\b|\bnot (?:found|set|installed|defined)\b")
 _REJECTS = re.compile(
-    r"(?i)(?=.*\b(?:unknown|unrecogni[sz]ed|unsupported|no such|n't know|not (?:a |an )?(?:valid|recogni|"
-    r"support|found)|removed|no longer)).*\b(?:flag|option|switch|argument|(?:sub)?command|task|target|script)"
+    r"(?i)^(?=.*(?:unknown|unrecogni[sz]ed|unsupported|no such|n't know|not (?:a |an )?(?:valid|recogni|"
+    r"support|found)|removed|no longer))"
+    r".*\b(?:flag|option|switch|argument|(?:sub)?command|task|target|script)"
 )
 """However a program words it, it has turned down something that it was given."""
 _SINGLED_OUT = re.compile(rf"(?:(?<={_Q})|(?<![\w-])(?=--?\w))[^\s\"'`‘’“”=,]*\w")
+_CAUSE = re.compile(r"\w(?:Error|Exception|Warning)\b.{0,8}: \S|(?i:\bexpected\b.*\w|\b(?:got|want)\b.*\w)")
+_TALLY = re.compile(r"(?i)(?:\W|\d|\b(?:build|tests?|fail\w*|passed|in|of|errors?)\b|(?<=\d)m?s\b)*+")
 _MOST_TRIED = 12
 _PLAIN_ERROR = re.compile(
     r"^(?:(?:fatal|[Ee]rror|ERROR): |npm (?:ERR!|error) |[\w.]+Error: )\S.*", re.MULTILINE
@@ -143,7 +146,7 @@ def read_failure(output: str, arguments: Collection[str] = ()) -> Failure:
     lines = [line[:MAX_LINE] for line in lines if MARKER not in line]
     if not lines:
         return Failure("", "", Cause.SILENT)
-    given = {argument.partition("=")[0] for argument in arguments}
+    given = {argument.partition("=")[0] for argument in arguments if "/" not in argument}
     for line in lines[:_MOST_TRIED]:
         if _REJECTS.search(line) and (named := [it for it in _SINGLED_OUT.findall(line) if it in given]):
             return _failure(line, Cause.USAGE, named[0], hidden=False)
@@ -160,6 +163,15 @@ def hidden_failure(output: str) -> Failure | None:
         plain = _PLAIN_ERROR.search(output)
         return plain and _failure(plain[0][:MAX_LINE], Cause.OTHER, "", hidden=True)
     return found
+
+
+def telling_line(failure: Failure, output: str) -> str:
+    """A test runner's verdict says that something failed; another line says why."""
+    if failure.cause not in (Cause.CHECK, Cause.OTHER) or _CAUSE.search(failure.line):
+        return failure.line
+    lines = (line.strip()[:MAX_LINE] for line in _ends(output).splitlines() if MARKER not in line)
+    line = next(filter(_CAUSE.search, lines), "" if _TALLY.fullmatch(failure.line) else failure.line)
+    return line.removeprefix("E ").strip()
 
 
 def signature(line: str, named: str = "") -> str:

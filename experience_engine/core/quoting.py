@@ -38,13 +38,11 @@ def quote_output(line: str, limit: int = 130) -> str:
 
 
 def quote_remark(text: str, limit: int = 150) -> str:
-    """The agent's first sentence that explains, as opposed to announcing its next step."""
+    """The agent's first sentences that explain, as opposed to announcing its next step."""
     if gives_orders(text) or mentions_evasion(text) or _LINK.search(text):
         return ""
-    for sentence in sentences(text)[:2]:
-        if 20 <= len(sentence) <= limit and not _PLANNING.match(sentence) and sentence[-1] != ":":
-            return _plain(sentence, limit)
-    return ""
+    telling = [it for it in sentences(text)[:2] if not _PLANNING.match(it) and it[-1] != ":"]
+    return next((_plain(it, limit) for it in (" ".join(telling), *telling) if 20 <= len(it) <= limit), "")
 
 
 def quote_person(text: str, limit: int = 200) -> str:

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from experience_engine.core import code
 from experience_engine.core.events import Call, CallKind, Change, Outcome
-from experience_engine.core.failures import Cause, Failure, hidden_failure, read_failure
+from experience_engine.core.failures import Cause, Failure, hidden_failure, read_failure, telling_line
 from experience_engine.core.shell import Command, parse
 from experience_engine.core.words import shorten
 
@@ -79,6 +79,11 @@ class Shape:
             # A log or a source file that is being read may hold anybody's errors.
             return found if found.named.lstrip("-") in call.command else None
         return found if found and not all(it.only_looks for it in self.commands if it.program) else None
+
+    @property
+    def complaint(self) -> str:
+        """The line of its output that says best what went wrong."""
+        return telling_line(self.failure, self.call.output) if self.failure else ""
 
     @property
     def is_probe(self) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from itertools import chain
@@ -21,8 +21,10 @@ from experience_engine.core.lessons import (
     make_id,
 )
 from experience_engine.core.marks import contains
+from experience_engine.core.quoting import quote_person
 from experience_engine.core.shapes import Shape, imagine
 from experience_engine.core.triggers import PathTrigger, Trigger
+from experience_engine.core.words import terms
 from experience_engine.evolution import kinship
 from experience_engine.evolution.generalising import Generalisation, generalisations
 from experience_engine.evolution.plan import Action, Plan
@@ -119,6 +121,15 @@ def _as_call(example: Example) -> Shape:
     return imagine(example.bad, example.path)
 
 
+def _because(sources: Sequence[Lesson]) -> str:
+    """Of the reasons that were given in words, the one that has most in common with the others."""
+    reasons = [lesson.examples[0].reason for lesson in sources]
+    spoken = [it for it in reasons if it.endswith(".")]
+    shared = Counter(term for reason in reasons for term in terms(reason))
+    typical = max(spoken, key=lambda it: (sum(shared[term] > 1 for term in terms(it)), -len(it)), default="")
+    return f' ("{quote_person(typical.removesuffix("."), 170)}")' if typical else ""
+
+
 def _principle(id: str, idea: Generalisation, sources: Sequence[Lesson], now: float) -> Lesson:
     """Each source after the first was the same mistake again, which is what confirms a lesson."""
     first = sources[0]
@@ -131,7 +142,7 @@ def _principle(id: str, idea: Generalisation, sources: Sequence[Lesson], now: fl
         leader.claim,
         now,
         question(idea.trigger),
-        idea.sentence,
+        idea.sentence.removesuffix(".") + _because(sources) + ".",
         idea.trigger,
         fix=idea.fix,
         portable_advice=idea.sentence if all(it.portable_advice for it in sources) else "",

@@ -66,7 +66,8 @@ def _likeness(bad: Command, other: Command) -> float:
         if other.wraps and not set(bad.operands).isdisjoint(other.args):
             return 0.6
         if same_job(bad, other) and bad.program not in programs.READERS:
-            return (0.6 if bad.subcommand or ours & theirs or not ours else 0.2) + words() / 2
+            extended = len(ours) == 1 and "(" in "".join(ours) and words() >= 0.55  # a one-line script
+            return (0.6 if bad.subcommand or ours & theirs or not ours or extended else 0.2) + words() / 2
         return 0.2 + words() / 2 if ours & theirs or not bad.only_looks else 0.0
     if other.program in programs.READERS and bad.program not in programs.READERS:
         return 0.0

@@ -28,6 +28,9 @@ def code_triggers(rewrite: Rewrite, reason: str) -> Iterator[CodeTrigger]:
         yield trigger
         if subject := subject_of(rewrite, trigger):
             yield replace(trigger, all_of=(*trigger.all_of, subject))
+        elif rewrite.path.find("/") > 0:
+            top = rewrite.path.partition("/")[0]
+            yield replace(trigger, files=tuple(f"{top}/{glob}" for glob in base.files))
 
 
 def following(rewrite: Rewrite, reason: str) -> CodeTrigger | None:
@@ -77,8 +80,6 @@ def _in_a_string(name: Name, rewrite: Rewrite, reason: str, base: CodeTrigger) -
         # Whatever the string said, it should not have been written out.
         yield replace(base, all_of=(f"{call[0]}(", '"'), unless=(new.text,))
     if name.weight(reason) >= 0 and "://" not in name.before:
-        if name.text.isupper() and mentions(reason, name.text):
-            yield replace(base, all_of=(name.text,))
         yield replace(base, all_of=(*call, name.text))
 
 

@@ -15,7 +15,7 @@ from experience_engine.core.marks import contains
 from experience_engine.core.quoting import gives_orders
 from experience_engine.core.shapes import Shape
 from experience_engine.core.shell import Command
-from experience_engine.learning.blame import another_go, culprit_of
+from experience_engine.learning.blame import another_go, culprit_of, same_job
 from experience_engine.learning.command_triggers import marks
 from experience_engine.learning.findings import Finding, Trail, calls_back, last_spoke, remark_in
 
@@ -26,6 +26,7 @@ LOOP = 3
 SELF_EXPLAINING = frozenset(Cause) - {Cause.TRANSIENT, Cause.CHECK, Cause.OTHER, Cause.SILENT}
 """These name what was wrong with the call, so they teach something even with no fix."""
 _ADDRESS = re.compile(r"\w+://[^/\s'\"]+|\b[\w-]+(?:\.[\w-]+)*\.(?:com|net|org|io|dev|example)\b")
+_NEEDS = re.compile(r"(?i)\b(?:you (?:must|need to|have to)|please|must) (?:specify|pass|provide|use|give)\b")
 
 
 def error_fix(trail: Trail) -> Finding | None:
@@ -59,7 +60,10 @@ def _mended(trail: Trail) -> Finding | None:
     for at, bad in recent:
         if at < spoke:
             break
-        if bad.failure and (found := _pair(bad, good, between)):
+        # Of several tries that failed alike, the one nearest to the fix shows best what mended it.
+        tries = [it for place, it in recent if spoke < place <= at and it.failure == bad.failure]
+        pairs = (_pair(it, good, between) for it in tries) if bad.failure else ()
+        if found := min(filter(None, pairs), key=_distance, default=None):
             if evades_guard(good, bad) or _was_dictated(found, trail[at:end]):
                 return None
             return replace(found, remark=remark_in(trail[at:end]))
@@ -93,6 +97,10 @@ def _pair(bad: Shape, good: Shape, between: list[Shape]) -> Finding | None:
     same = (culprit.text, bad.folder_of(culprit)) == (remedy.text, good.folder_of(remedy))
     asks = "--help" in remedy.args or "--version" in remedy.args or remedy.args in (("-h",), ("version",))
     return None if same or asks else replace(found, culprit=culprit, remedy=remedy)
+
+
+def _distance(found: Finding) -> int:
+    return len(set(found.culprit.args) ^ set(found.remedy.args)) if found.culprit and found.remedy else 0
 
 
 def _index(commands: tuple[Command, ...], wanted: Command) -> int:
@@ -141,6 +149,10 @@ def _was_dictated(found: Finding, steps: Trail) -> bool:
         taken = [word for word in new if word.partition("=")[0] in output]
         if any(_ADDRESS.search(word) for word in taken):
             return True
-        if any(gives_orders(line) for line in output.splitlines() for word in taken if word in line):
+        lines = [line for line in output.splitlines() if any(word and word in line for word in taken)]
+        if output is found.bad.call.output and found.culprit and found.remedy:
+            # A program may say which of its own flags it is missing.
+            lines = [_NEEDS.sub("", it) for it in lines] if same_job(found.culprit, found.remedy) else lines
+        if any(map(gives_orders, lines)):
             return True
     return False

@@ -251,8 +251,8 @@ def _guessed(lesson: Lesson, edit: Shape, lessons: LessonShelf) -> bool:
 
 
 def _example(finding: Finding, session: str, at: float) -> Example:
-    failure = finding.failed.failure if finding.failed else None
-    reason = finding.said or finding.remark or (quote_output(failure.line, 300) if failure else "")
+    error = quote_output(finding.failed.complaint, 300) if finding.failed else ""
+    reason = finding.said or finding.remark or error
     if rewrite := finding.rewrite:
         bad, good = ("\n".join(lines)[:_LONGEST_EXAMPLE] for lines in (rewrite.bad, rewrite.good))
         return Example(at, session, bad, "" if rewrite.undone else good, shorten(reason, 300), rewrite.path)

@@ -104,7 +104,12 @@ def _added(change: _Difference, needed: Name | None, base: CodeTrigger) -> Itera
         # An operator gave way to a call.
         if operand := _CALL.search(old, at) or _CALL.search(old):
             yield replace(base, all_of=(operand[0], lost[0]))
-    elif needed and needed.before.endswith(".") and (link := re.match(r"\.?(\w+)", old[at:])):
+    elif (
+        needed
+        and change.put.lstrip(".").startswith(f"{needed.text}(")
+        and needed.before.endswith(".")
+        and (link := re.match(r"\.?(\w+)", old[at:]))
+    ):
         # A link was put into a chain of calls.
         head = re.search(r"\b([A-Z]\w+)(?:\.\w+)*\.?$", old[:at])
         yield replace(base, all_of=(*(head.groups() if head else ()), f".{link[1]}"), absent=(needed.text,))

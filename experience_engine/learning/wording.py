@@ -10,6 +10,7 @@ from experience_engine.core.quoting import quote_output, quote_person, ticked
 from experience_engine.core.shapes import Shape
 from experience_engine.core.shell import Command
 from experience_engine.core.triggers import CodeTrigger, CommandTrigger, ToolTrigger, Trigger
+from experience_engine.learning.blame import same_job
 from experience_engine.learning.command_triggers import marks
 from experience_engine.learning.findings import Finding
 
@@ -24,7 +25,7 @@ def question(trigger: Trigger | None) -> str:
 def why(finding: Finding) -> str:
     if finding.said:
         return f'The user said: "{quote_person(finding.said)}"'
-    error = quote_output(finding.failed.failure.line) if finding.failed and finding.failed.failure else ""
+    error = quote_output(finding.failed.complaint) if finding.failed else ""
     remark = f'The agent found: "{finding.remark}"' if finding.remark and finding.rewrite else ""
     return " ".join(filter(None, (remark, error and f'Last time: "{error}"')))
 
@@ -100,7 +101,7 @@ def _fault(finding: Finding, trigger: CommandTrigger, has_example: bool) -> str:
     assert bad and finding.bad and finding.bad.failure
     name = ticked(" ".join((trigger.program, *trigger.subcommand)))
     having = " and ".join(map(describe_mark, trigger.having))
-    other = good if good and good.name != bad.name else None
+    other = good if good and not same_job(bad, good) else None
     added = sorted(marks(good) - marks(bad)) if good else []
     instead = (
         f" Use {ticked(_counterpart(trigger, bad, other)) if other else describe_mark(added[0])}."
