@@ -25,7 +25,7 @@ from experience_engine.memory.dedup import MemUpdateChecker, MergeResult, Update
 _MOST_SHOWN = 5
 _SCHEMA = prompts.schema_of(
     decision={"type": "string", "enum": [it.value for it in UpdateDecision]},
-    merged_content={"type": "string"},
+    merged_content=prompts.TEXT,
     delete_ids={"type": "array", "items": {"type": "string"}},
 )
 
