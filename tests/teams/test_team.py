@@ -57,6 +57,11 @@ def unknown_flag(program, root):
     return Story(root).fails(f"{program} --soon", "Error: unknown flag: --soon").runs(program)
 
 
+def start(xp):
+    xp.run("start")
+    return xp.connection.status()
+
+
 def trouble(xp):
     return xp.connection.status()["troubles"].get("store", "")
 
@@ -71,7 +76,7 @@ def stored(url, kind=None):
 def test_what_one_learns_the_other_gives_and_what_one_forgets_the_other_drops(join):
     ann, bob = join(), join()
     with ThreadPoolExecutor() as threads:  # both find the database empty
-        assert all(it["open"] for it in threads.map(lambda xp: xp.connection.start(), (ann, bob)))
+        assert all(it["open"] for it in threads.map(start, (ann, bob)))
     ann.transcript(wrong_tool(root=ann.project))
     assert "pnpm add" in eventually(lambda: bob.before("npm install left-pad"))
     [lesson] = bob.json("list")
@@ -83,8 +88,8 @@ def test_what_one_learns_the_other_gives_and_what_one_forgets_the_other_drops(jo
 
 def test_an_evolution_that_is_due_is_run_by_one_daemon(join, url):
     ann, bob = join(), join()
-    bob.connection.start()
-    ann.connection.start()
+    start(bob)
+    start(ann)
     for xp in (ann, bob):
         xp.transcript(wrong_tool(root=xp.project))
     runs = {eventually(lambda xp=xp: xp.connection.status()["last_evolution"]) for xp in (ann, bob)}
@@ -94,7 +99,7 @@ def test_an_evolution_that_is_due_is_run_by_one_daemon(join, url):
 def test_outages_under_load_lose_nothing_and_fail_no_hook(join, server, url):
     members, done, taught = (join(), join()), threading.Event(), ([], [])
     members[0].learn(wrong_tool(root=members[0].project))
-    members[1].connection.start()
+    start(members[1])
 
     def work(xp, programs):
         for number in count():
@@ -135,7 +140,7 @@ def test_outages_under_load_lose_nothing_and_fail_no_hook(join, server, url):
 
 def test_a_daemon_killed_and_started_during_an_outage_loses_nothing_and_shows_no_password(join, server, url):
     xp = join()
-    pid = xp.connection.start()["pid"]
+    pid = start(xp)["pid"]
     server.stop()
     xp.run("remember", "Deploy with make ship", "--command", "kubectl apply")
     os.kill(pid, 9)
@@ -186,7 +191,7 @@ def test_only_listed_projects_reach_the_database(join, url, listed):
 def test_a_team_shares_a_passphrase(join, url):
     ann, bob = join(), join()
     ann.learn(wrong_tool(root=ann.project))
-    bob.connection.start()
+    start(bob)
     assert "--passphrase" in ann.run("encrypt", check=False).stderr
     ann.run("encrypt", "--passphrase", input="a shared secret")
     assert "experience unlock" in eventually(lambda: trouble(bob))
@@ -208,4 +213,4 @@ def test_a_private_store_moves_to_the_team_and_back(join, xp):
     xp.run("import", "-", input=bob.run("export").stdout)
     assert "pnpm add" in bob.before("npm install left-pad")
     assert {line for line in private.splitlines() if REMOTE in line} <= set(xp.call("export"))
-    assert len(xp.json("list", "--all")) == 1
+    assert xp.connection.status()["lessons"] == 1

@@ -31,7 +31,7 @@ def readable(xp):
 
 
 def lessons(xp):
-    xp.connection.start()
+    xp.run("start")
     return sorted(line for line in xp.call("export") if line.startswith('{"kind":"lesson"'))
 
 
@@ -104,7 +104,7 @@ def test_a_service_gives_the_passphrase_in_a_variable(xp):
     plant(xp)
     xp.run("encrypt")
     xp.run("stop")
-    assert len(xp.json("list", "--all")) == 2
+    assert len(xp.json("list")) == 2
     assert not any(b"twice" in content for content in xp.files().values())
     xp.run("stop")
     xp.env["EXPERIENCE_PASSPHRASE"] = "a wrong one"
