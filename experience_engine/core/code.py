@@ -41,6 +41,12 @@ _LANGUAGES = {
     "yaml": "yml yaml",
 }
 """Those that have more than one extension."""
+_COMMON = (
+    "all and as async await const def do else end false final for from func function get if in is let new "
+    "nil none not null of or private public return self set static this true val var void while with"
+)
+COMMON_WORDS = frozenset(_COMMON.split())
+"""So many languages use these so much that none says anything by itself."""
 _PROSE = frozenset({"adoc", "md", "mdx", "rst", "txt"})
 _TEST_PATH = re.compile(r"(?i:(?:^|[/_.-])(?:tests?|specs?|e2e|testdata)(?:[/_.-]))|[a-z]Tests?[./]")
 

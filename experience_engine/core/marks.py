@@ -53,7 +53,7 @@ def has_mark(command: Command, mark: str, folder: str) -> bool:
             return any(fnmatchcase(operand, value) for operand in command.operands[:1])
         case "in":
             return folder == value
-    if is_flag(mark) and "=" not in mark:
+    if is_flag(mark) and "=" not in mark and "*" not in mark:
         return any(_same_flag(mark, flag) for flag in command.flags)
     if mark.endswith("="):
         return any(variable.startswith(mark) for variable in command.variables)
@@ -63,9 +63,16 @@ def has_mark(command: Command, mark: str, folder: str) -> bool:
 
 
 def supplies(command: Command, mark: str, folder: str) -> bool:
-    """What a variable sets, a flag or a setting that is named after it usually sets too."""
+    """Whether it has the mark, or what looks like another spelling of it."""
     if has_mark(command, mark, folder):
         return True
+    if is_flag(mark):
+        return any(
+            flag.lstrip("-")[:1] == mark.lstrip("-")[0]
+            and 2 in (len(flag), len(mark))
+            and "--" in flag + mark
+            for flag in command.flags
+        )
     setting = mark[:-1].rpartition("_")[2].lower() if mark.endswith("=") else ""
     names = (arg.partition("=")[0].lower() for arg in command.args if is_flag(arg) or "=" in arg)
     return bool(setting) and any(name.endswith((f"-{setting}", f".{setting}")) for name in names)

@@ -48,7 +48,7 @@ class CommandTrigger:
         for command in shape.commands:
             if self.program in ("", command.program) and command.runs(self.subcommand):
                 folder = shape.folder_of(command)
-                asking = (flag for flag in ("--help", "--version") if flag not in self.having)
+                asking = (flag for flag in ("--help*", "--version") if flag.rstrip("*") not in self.having)
                 if (
                     all(has_mark(command, mark, folder) for mark in self.having)
                     and not any(has_mark(command, mark, folder) for mark in (*self.unless, *asking))
@@ -88,6 +88,8 @@ class CodeTrigger:
     unindented: bool = False
     """Only at the top level of a file."""
     in_tests: bool = True
+    not_in: tuple[str, ...] = ()
+    """Folders in which it does not apply."""
     any_number: bool = False
     """A number in a phrase stands for any."""
     kind: Literal["code"] = "code"
@@ -113,7 +115,7 @@ class CodeTrigger:
                     yield from code.lines_beyond(new, old)
 
     def covers(self, path: str) -> bool:
-        if not self.in_tests and code.is_test(path):
+        if (not self.in_tests and code.is_test(path)) or any(fits(path, it) for it in self.not_in):
             return False
         return any(fits(path, glob) for glob in self.files) if self.files else not code.is_prose(path)
 
@@ -156,6 +158,7 @@ class CodeTrigger:
             + _clause(" near ", _ticked(self.near), " and ")
             + _clause(" without ", _ticked(self.absent), " or ", " nearby")
             + _clause(" in ", _ticked(self.files), " or ")
+            + _clause(" but not ", _ticked(self.not_in), " or ")
             + ("" if self.in_tests else " outside tests")
             + _clause(", except with ", _ticked(self.unless), " or ")
         )

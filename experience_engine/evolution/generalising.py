@@ -75,6 +75,9 @@ def _of_code(sources: Sequence[Lesson], triggers: Sequence[CodeTrigger]) -> Iter
     for setting in _common_settings(sources, phrases):
         calls = replace(base, any_of=_stems(phrases), near=(setting,))
         yield Generalisation(calls, sentence(f"such a call near {ticked(setting)}", "ones"), fix)
+    if near and (given := _common_arguments(sources)):
+        calls = replace(base, any_of=(*_stems(phrases), *given))
+        yield Generalisation(calls, sentence(f"such a call after {ticked(near[0])}", "ones"), fix)
     stems = _stems(phrases)
     if set(stems) != set(phrases):
         kind = f"{ticked(max(stems, key=lambda it: '*' in it))} and its like"
@@ -110,6 +113,17 @@ def _common_settings(sources: Sequence[Lesson], phrases: Sequence[str]) -> list[
     """Calls that stood beside the mistake every time, and so may be what made it one."""
     around = [set(_DOTTED.findall(lesson.examples[0].bad)) for lesson in sources]
     return sorted(set.intersection(*around) - set(phrases))
+
+
+def _common_arguments(sources: Sequence[Lesson]) -> list[str]:
+    """What most of the calls were given, which says more about them than their names do."""
+    given = Counter(it for lesson in sources for it in set(re.findall(r"\((\w+)\)", _bad_line(lesson))))
+    return sorted(name for name, count in given.items() if 2 * count > len(sources))
+
+
+def _bad_line(lesson: Lesson) -> str:
+    assert isinstance(lesson.trigger, CodeTrigger)
+    return " ".join(lesson.trigger.lines_in(lesson.examples[0].bad, lesson.examples[0].path))
 
 
 def _last_name(phrase: str) -> str:

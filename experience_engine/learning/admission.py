@@ -74,15 +74,22 @@ def reversed_by(new: Lesson, bad: Shape | None, good: Shape | None, lessons: Les
         ]
     return [
         old
-        for old in lessons.advising(bad.keys, new.project)
-        if old.status in (Status.ACTIVE, Status.ARCHIVED)
-        and old.id != new.id
-        and old.project == new.project
-        and old.fix
-        and old.fix.fires_on(bad)
-        and not (good and old.fix.fires_on(good))
+        for old in followed(bad, good, new.project, lessons)
+        if old.id != new.id
         and any(it.good and new.trigger.fires_on(imagine(it.good, it.path)) for it in old.examples)
         and (not old.subject or not new.subject or old.subject == new.subject)
+    ]
+
+
+def followed(bad: Shape, good: Shape | None, project: str, lessons: LessonShelf) -> list[Lesson]:
+    """Lessons whose advice the bad call took, and the good one does not."""
+    return [
+        old
+        for old in lessons.advising(bad.keys, project)
+        if old.project == project and old.fix and old.fix.fires_on(bad)
+        if not (good and old.fix.fires_on(good))
+        if old.status in (Status.ACTIVE, Status.ARCHIVED)
+        or (old.status is Status.SILENT and good and old.is_about(good))
     ]
 
 

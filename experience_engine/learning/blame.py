@@ -63,7 +63,8 @@ def _likeness(bad: Command, other: Command) -> float:
     if bad.program == other.program:
         if bad.operands and bad.operands == other.operands:
             return 0.6 + words() / 2  # a flag in front may have hidden which of them is a subcommand
-        if other.wraps and not set(bad.operands).isdisjoint(other.args):
+        refined = bad.subcommand and other.name.startswith(f"{bad.name}:")
+        if refined or (other.wraps and not set(bad.operands).isdisjoint(other.args)):
             return 0.6
         if same_job(bad, other) and bad.program not in programs.READERS:
             extended = len(ours) == 1 and "(" in "".join(ours) and words() >= 0.55  # a one-line script

@@ -49,7 +49,9 @@ def about_code(finding: Finding) -> Draft | None:
     # Reworking the project's own functions and variables is the job itself, and teaches nothing.
     if not stated and not finding.declared.isdisjoint(code.NAME.findall(triggers[0].all_of[0])[-1:]):
         return None
-    asks = bool(finding.said) and only_asks(finding.said)
+    # Another number is a new decision, not the mending of a mistake.
+    tuned = len({re.sub(r"\d+", "", "".join(it)) for it in (rewrite.removed, rewrite.inserted)}) == 1
+    asks = bool(finding.said) and (only_asks(finding.said) or tuned)
     # Most red builds are slips that the compiler points at, and most red tests are about the test at hand.
     routine = bool(_COMPILER.search(output) and _SLIP.search(output)) or (
         finding.detector is not Detector.USER_CORRECTION and code.is_test(rewrite.path)

@@ -17,13 +17,18 @@ _MOST_NAMES = 4
 _QUALIFIER = re.compile(r"\w+(?:\.|::|->)$")
 _MEMBERS = re.compile(r"(?:(?:\.|::|->)\w+)+(?=[(<])")
 _VARIABLE = re.compile(r"[a-z]+(?:[A-Z_][a-z]+)+")
-_COMPOUND = re.compile(r"[a-z][A-Z]|[a-z]_[a-z]")
+_FOLDER = re.compile(r"(?<![\w/.:])(?:[a-z_-]+/)+(?:[a-z_-]+(?![\w(-]|\.\w)|(?![\w*]))")
 _SETTING = re.compile(r"""\s*["']?([\w.-]+)["']?\s*[=:]\s*["']?([\w.-]+)["']?,?""")
 
 
 def code_triggers(rewrite: Rewrite, reason: str) -> Iterator[CodeTrigger]:
     """The most general first."""
     base = CodeTrigger(files=code.kindred(rewrite.path), in_tests=code.is_test(rewrite.path))
+    # Another folder that the reason names is where the thing belongs, or where it is wrapped.
+    folders = (it.rstrip("/") for it in _FOLDER.findall(reason))
+    base = replace(
+        base, not_in=tuple(it for it in folders if f"{it}/" not in rewrite.path and it != "and/or")[:2]
+    )
     for trigger in _derive(rewrite, reason, base):
         yield trigger
         if subject := subject_of(rewrite, trigger):
@@ -103,12 +108,17 @@ def _replaced(name: Name, rewrite: Rewrite, reason: str, base: CodeTrigger) -> I
     elif name.after[:1] == ".":
         phrase += "."
     elif (qualifier := _QUALIFIER.search(name.before)) and qualifier[0].rstrip(".:->") not in kept:
-        stands_alone = _COMPOUND.search(name.text) and not mentions(reason, qualifier[0].rstrip(".:->"))
+        stands_alone = name.is_compound and not mentions(reason, qualifier[0].rstrip(".:->"))
         phrase = name.text if stands_alone else qualifier[0] + name.text
     elif (argument := re.match(r"\((\w+)", name.after)) and mentions(reason, argument[1]):
         phrase += argument[0] if argument[1][0].isupper() else ""
-    elif name.after[:1] == "(" and not _COMPOUND.search(name.text):
+    elif name.after[:1] == "(" and not name.is_compound:
         phrase += "("  # a plain word is also used for types and variables
+    elif name.is_common or (name.text.islower() and not name.is_compound and name.before.endswith(":")):
+        phrase = re.sub(r".*?([^\w\s]?\s?)$", r"\1", name.before, count=1) + name.text
+        phrase = (phrase + re.split(r"(?<=[^\w\s])|\w", name.after)[0] * name.is_common).strip()
     # People name a family of calls by what its members start with.
     family = [it for it in re.findall(r"\w+\.\w+", reason) if phrase.startswith(it) and it != phrase]
-    yield replace(base, all_of=(f"{family[0]}*" if family else phrase,))
+    # A call that is fine in itself may be wrong with the value that the reason singles out.
+    values = (it for it in fresh([name.after], [kept]) if it.is_common and f"'{it.text}'" in reason)
+    yield replace(base, all_of=(f"{family[0]}*" if family else phrase, *(it.text for it in values))[:2])

@@ -60,11 +60,15 @@ def from_change(
     added, dropped = marks(good) - marks(bad), marks(bad) - marks(good)
     gone, new = (_beyond(*pair) for pair in ((bad, good), (good, bad)))
     if not same_job(bad, good):
-        if bad.args == good.args and len(bad.subcommand) > 1:
+        files = [it for it in _operands(bad) if it in good.args and re.search(r"/.*\.\w+$", it)]
+        if files and bad.subcommand:
+            base = replace(base, having=(f"*{posixpath.splitext(files[0])[1]}",))  # the wrong tool for these
+        elif bad.args == good.args and len(bad.subcommand) > 1:
             yield replace(base, subcommand=bad.subcommand[:1])  # only the program was wrong
         yield base
     elif dropped and not (added and gone):
-        yield replace(base, having=_preferred(dropped, reason))
+        place = [it.partition("/")[0] for it in bad.args if added and _names_folder(it, reason)]
+        yield replace(base, having=(*_preferred(dropped, reason), *place[:1]))
     elif added and not gone:
         lacking = replace(base, without=_preferred(added, reason)[-1:])
         if any(mark.startswith("via:") for mark in added):
@@ -73,6 +77,9 @@ def from_change(
         value = next((it for flag, it in itertools.pairwise(good.args) if flag in lacking.without), "")
         if "/" in value and "." not in value.removeprefix("./"):
             lacking = replace(lacking, unless=(f"in:{posixpath.normpath(value)}",))
+        elif "/" in value and len(lacking.without[0]) == 2:
+            # The flag's long spelling is unknown, but what it is given is not.
+            lacking = replace(lacking, unless=(f"{posixpath.dirname(value)}/*",))
         yield replace(lacking, having=_occasion(bad, reason))
         yield replace(lacking, having=(*bad.flags, *map(_stem, _operands(bad)))[:3])
     elif len(gone) == 1 and len(new) == 1:
@@ -84,6 +91,10 @@ def from_change(
         yield replace(base, without=(f"*{suffix}",))
     elif bad.args == good.args and folders[0] != folders[1] and folders[0][:1] not in "/~$":
         yield replace(base, having=(f"in:{folders[0]}",))
+    elif added and len(gone) == 1 and "/" in gone[0].removeprefix("./"):
+        # A file was named where a flag now does the job.
+        yield replace(base, having=(f"first:{posixpath.dirname(gone[0])}/*",))
+        yield replace(base, having=(gone[0],))
 
 
 def from_words(bad: Command, said: str) -> CommandTrigger:
@@ -142,10 +153,16 @@ def _occasion(bad: Command, reason: str) -> tuple[str, ...]:
     rest = bad.args[len(bad.subcommand) :]
     if bad.subcommand and len(rest) == 1 and rest[0].startswith("--") and "=" not in rest[0]:
         return rest  # a lone switch does a subcommand's job
+    if bad.subcommand[-1:] == ("build",) and rest and rest[0].isalpha() and contains(reason, rest[0]):
+        return rest[:1]  # one of several things that it can build
     for flag, value in zip(bad.args, bad.args[1:], strict=False):
         if not bad.subcommand and is_flag(flag) and not is_flag(value) and contains(reason, value):
             return (flag,)
     return tuple(stem for stem in map(_stem, _operands(bad)) if "/" in stem and stem in reason)[:1]
+
+
+def _names_folder(argument: str, reason: str) -> bool:
+    return argument.endswith("/") and argument[0].isalpha() and argument in reason
 
 
 def _stem(operand: str) -> str:

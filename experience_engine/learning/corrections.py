@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 
 from experience_engine.core.events import Message, Outcome
 from experience_engine.core.guards import evades_guard
@@ -13,7 +14,7 @@ from experience_engine.core.shapes import Shape
 from experience_engine.core.shell import Command
 from experience_engine.learning.bad_edits import rewritten_by
 from experience_engine.learning.blame import another_go
-from experience_engine.learning.findings import Finding, Trail, calls_back, is_person, last_spoke
+from experience_engine.learning.findings import Finding, Trail, calls_back, is_person, last_spoke, remark_in
 
 LONGEST_CORRECTION = 400
 """A longer message is a brief or a paste."""
@@ -60,11 +61,12 @@ def user_correction(trail: Trail) -> Finding | None:
     if last.changes:
         for _, bad, rewrite in rewritten_by(last, trail, spoke, turn):
             if not evades_guard(last, bad):
-                return Finding(Detector.USER_CORRECTION, bad, last, rewrite=rewrite, said=message.text)
+                found = Finding(Detector.USER_CORRECTION, bad, last, rewrite=rewrite, said=message.text)
+                return replace(found, remark=remark_in(trail[spoke:end]))
         return None
     for bad in [it for _, it in calls_back(trail, spoke, turn) if it.acts][:_FIRST_MOVES]:
-        if found := _redone(bad, last, message.text):
-            return found
+        if redone := _redone(bad, last, message.text):
+            return redone
     return None
 
 

@@ -26,7 +26,9 @@ LOOP = 3
 SELF_EXPLAINING = frozenset(Cause) - {Cause.TRANSIENT, Cause.CHECK, Cause.OTHER, Cause.SILENT}
 """These name what was wrong with the call, so they teach something even with no fix."""
 _ADDRESS = re.compile(r"\w+://[^/\s'\"]+|\b[\w-]+(?:\.[\w-]+)*\.(?:com|net|org|io|dev|example)\b")
-_NEEDS = re.compile(r"(?i)\b(?:you (?:must|need to|have to)|please|must) (?:specify|pass|provide|use|give)\b")
+_NEEDS = re.compile(
+    r"(?i)\b(?:you (?:must|need to|have to)|please|must) (?:specify|pass|provide|use|give|run the)\b"
+)
 
 
 def error_fix(trail: Trail) -> Finding | None:
@@ -60,8 +62,9 @@ def _mended(trail: Trail) -> Finding | None:
     for at, bad in recent:
         if at < spoke:
             break
-        # Of several tries that failed alike, the one nearest to the fix shows best what mended it.
-        tries = [it for place, it in recent if spoke < place <= at and it.failure == bad.failure]
+        # Of several tries, the one nearest to the fix shows best what mended it.
+        earlier = (it for place, it in recent if spoke < place < at and it.failure)
+        tries = [bad, *(it for it in earlier if it.acts and _names(it) == _names(bad))]
         pairs = (_pair(it, good, between) for it in tries) if bad.failure else ()
         if found := min(filter(None, pairs), key=_distance, default=None):
             if evades_guard(good, bad) or _was_dictated(found, trail[at:end]):
@@ -97,6 +100,10 @@ def _pair(bad: Shape, good: Shape, between: list[Shape]) -> Finding | None:
     same = (culprit.text, bad.folder_of(culprit)) == (remedy.text, good.folder_of(remedy))
     asks = "--help" in remedy.args or "--version" in remedy.args or remedy.args in (("-h",), ("version",))
     return None if same or asks else replace(found, culprit=culprit, remedy=remedy)
+
+
+def _names(shape: Shape) -> set[str]:
+    return {command.name for command in shape.acts}
 
 
 def _distance(found: Finding) -> int:
@@ -151,8 +158,9 @@ def _was_dictated(found: Finding, steps: Trail) -> bool:
             return True
         lines = [line for line in output.splitlines() if any(word and word in line for word in taken)]
         if output is found.bad.call.output and found.culprit and found.remedy:
-            # A program may say which of its own flags it is missing.
-            lines = [_NEEDS.sub("", it) for it in lines] if same_job(found.culprit, found.remedy) else lines
+            # A program may say what the very same command is missing.
+            adds = same_job(found.culprit, found.remedy) or found.remedy.name.startswith(found.culprit.name)
+            lines = [_NEEDS.sub("", it) for it in lines] if adds else lines
         if any(map(gives_orders, lines)):
             return True
     return False

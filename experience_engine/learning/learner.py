@@ -195,7 +195,9 @@ class Learner:
         if fitting and (wider := self._for_whole_program(fitting[0], project)):
             fitting.insert(0, wider)
         scope = "" if draft.everywhere else project
-        passing = (it for it in fitting if draft.outright or self._passes(it, scope, 0.0))
+        # The calls that followed advice which is now reversed went well in a project that has changed.
+        since = example.at if bad and admission.followed(bad, good, project, self._lessons) else 0.0
+        passing = (it for it in fitting if draft.outright or self._passes(it, scope, since))
         proven = next(passing, None)
         trigger = proven or next(iter(fitting), None)
         is_code = finding.rewrite and isinstance(trigger, CodeTrigger)

@@ -28,13 +28,26 @@ class Name:
     after: str
     in_string: bool
 
+    @property
+    def is_common(self) -> bool:
+        return self.text.lower() in code.COMMON_WORDS and self.after[:1] != "("
+
+    @property
+    def is_compound(self) -> bool:
+        """Made of several words, and so unlikely to mean something else elsewhere."""
+        return bool(re.search(r"[a-z][A-Z]|[a-z]_[a-z]", self.text))
+
     def weight(self, reason: str) -> int:
         """How likely it is to be what the mistake is about, as opposed to what it was applied to."""
         used = self.after[:1] in ("(", "<", "!") or self.before.endswith("@") or self.text[0] == "-"
+        used = used or (not self.before.strip() and re.match(r" [\w{:\"'-]", self.after) is not None)
         declared = self.text in declared_in([f"{self.before}{self.text}{self.after[:1]}"])
         own = declared or (_ASSIGNED.match(self.after) and "(" not in self.before)
+        if self.is_common:
+            return int(mentions(reason, self.text))
         return (
             3 * mentions(reason, self.text)
+            + (self.is_compound and not self.before.strip())
             + 2 * used
             + (self.after[:1] == "." or self.after[:2] == "::" or self.before[-1:] in (".", ":"))
             + self.text[0].isupper()

@@ -16,6 +16,7 @@ from experience_engine.learning.rewrites import Rewrite
 _TOKEN = re.compile(r"\w+|[^\w\s]")
 _CALL = re.compile(r"(?:\w+(?:\.|::|->))?\w+!?(?=\()")
 _OPERATOR = re.compile(r"(?<= )[-+*/%<>=!&|?]+(?= )")
+_LEAVES = re.compile(r"\b(?:return|throw|raise|continue)\b")
 _PUNCTUATION = frozenset("()[],;.:\"'")
 
 
@@ -64,7 +65,8 @@ def reshaped(rewrite: Rewrite, reason: str, base: CodeTrigger) -> Iterator[CodeT
 def left_out(rewrite: Rewrite, reason: str, base: CodeTrigger) -> Iterator[CodeTrigger]:
     """A line was missing. To blame is the call whose result it uses, or else the one that it now precedes."""
     needed = best(fresh(rewrite.inserted, rewrite.bad), reason)
-    if needed is None or needed.weight(reason) < 1 or len(rewrite.inserted) > 3:
+    guards = bool(_LEAVES.search(" ".join(rewrite.inserted)))
+    if needed is None or needed.is_common or len(rewrite.inserted) > 3:
         return
     base = replace(base, absent=(needed.text,))
     used = set(re.findall(r"\w+", " ".join(rewrite.inserted)))
@@ -73,13 +75,13 @@ def left_out(rewrite: Rewrite, reason: str, base: CodeTrigger) -> Iterator[CodeT
         if equals and not used.isdisjoint(re.findall(r"\w+", results)) and (call := _CALL.search(value)):
             yield replace(base, all_of=(call[0],))
             return
-    if not mentions(reason, needed.text):
+    if not guards and not mentions(reason, needed.text):
         return
     at = rewrite.good.index(rewrite.inserted[0]) if rewrite.inserted[0] in rewrite.good else 0
     above, below = rewrite.good[:at][-1:], rewrite.good[at + len(rewrite.inserted) :][:1]
     for line in (*below, *above):
         if line.strip() in rewrite.added and (call := _CALL.search(line)):
-            keyword = re.match(r"\s*([a-z]+) \w", above[0]) if above and line not in above else None
+            keyword = re.search(r"\b([a-z]+) [\w.]+\(", above[0]) if above and line not in above else None
             yield replace(base, all_of=(call[0],), near=(keyword[1],) if keyword else ())
             return
 
@@ -124,6 +126,10 @@ def _added(change: _Difference, needed: Name | None, base: CodeTrigger) -> Itera
         yield replace(base, all_of=(wrapped[0],), absent=(needed.text,))
     elif needed and (first := next(names_in([old]), None)):
         yield replace(base, all_of=(first.text,), absent=(needed.text,))
+    elif re.fullmatch(r"\w\w+", word := change.span(change.start - 1, change.start)) and change.start == 1:
+        yield replace(base, all_of=(word,), unless=(f"{word} {change.put}",))
+    elif change.start:
+        yield replace(base, all_of=(change.span(change.start - 3, change.start + 2),))
 
 
 def _exchanged(change: _Difference, needed: Name | None, base: CodeTrigger) -> Iterator[CodeTrigger]:
