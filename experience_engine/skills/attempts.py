@@ -39,7 +39,8 @@ def attempts_of(shape: Shape, every_call: bool) -> list[Attempt]:
     # A host's own tools manage the conversation. Those that a user has added do the work.
     added = call.tool.lower().startswith("mcp") or "skill" in call.arguments
     if every_call or added:
-        values = ((name, "…" if gives_orders(it) else it) for name, it in call.arguments.items())
+        named = (*(("path", it) for it in shape.reads), *call.arguments.items())
+        values = ((name, "…" if gives_orders(it) else it) for name, it in named)
         given = ", ".join(f"{name}={shorten(value, 80)!r}" for name, value in values)
         action = f"{call.tool} {call.arguments.get('skill', '')}".strip()
         return [_attempt(shape, shorten(f"{call.tool}({given})", _LONGEST_TEXT), f"{action}()", quoted=True)]

@@ -30,7 +30,9 @@ _ROUTINE_FROM = 10
 """A step is routine once this many other cases, and that share of them all, have it."""
 _CUT_SHORT = re.compile(r" This worked: `[^`]*…`\.")
 _LONGEST_CALL = 110
-GLANCES = frozenset({"git branch", "git diff", "git log", "git rev-parse", "git show", "git status"})
+GLANCES = frozenset(
+    {"git branch", "git diff", "git log", "git remote", "git rev-parse", "git show", "git status"}
+)
 _EVERYDAY = GLANCES | {EDIT, "git add", "git checkout", "git commit", "git push"}
 
 
@@ -122,7 +124,8 @@ def _worked(case: Case, action: str) -> list[Attempt]:
 def _step(action: str, actions: list[str], good: list[Case]) -> str:
     having = [it for it in good if _worked(it, action)]
     step = step_of(action, [_worked(it, action) for it in having])
-    follows_edits = EDIT not in actions and _is_check(action) and all(EDIT in it.actions for it in having)
+    edited = sum(EDIT in it.actions for it in having) > len(having) / 2
+    follows_edits = edited and EDIT not in actions and _is_check(action)
     return f"If you edit anything, {step[0].lower()}{step[1:]}" if follows_edits else step
 
 

@@ -27,7 +27,7 @@ _WORD = re.compile(r"(?<!\w)[^\W\d_][^\W\d]*(?!\w)")
 _ENDING = re.compile(r"(?<=\w{3})(?:ations?|(?<=\w{5})ments?|ings?|ies|ed|es|(?<!s)s|e|y)$")
 _COURTESY = re.compile(
     r"(?i)^\W*(?:(?:ok(?:ay)?|yes|yeah|great|now|and|also|then|so|please|next|let'?s|let us|"
-    r"(?:can|could|would) (?:you|we)|i (?:want|need|would like) (?:you )?to|help me)\b\W*)+"
+    r"(?:can|could|would) (?:you|we)|i(?: want| need| would like|'d like) (?:you )?to|help me)\b\W*)+"
 )
 _FILLER = re.compile(r"(?i) (?:please|for (?:me|that|this))\b")
 _NO_ORDER = re.compile(
@@ -85,6 +85,8 @@ def title_of(requests: Sequence[str], cues: Collection[str]) -> str:
 
 def _trimmed(clause: str) -> str:
     plain = _FILLER.sub("", _COURTESY.sub("", re.sub(r"^\W+", "", clause)))
+    if len(plain.split()) > _NAME_WORDS:
+        plain = plain.partition(",")[0]
     words = [it.strip("`'\"?!:;") for it in re.sub(r"\s+,", ",", plain).split()[:_NAME_WORDS]]
     while words and not cues_of(words[-1]):
         words.pop()

@@ -97,6 +97,9 @@ def _command(action: str, uses: Uses) -> str:
         "&&",
     }
 
+    if action == "git add":  # tasks that stage the same file do so by chance
+        shared = {it for it in shared if not re.search(r"\w[./]\w", it)}
+
     def typicality(line: list[str]) -> float:
         kept = {form for form in map(_general, line) if form in shared}
         blanks = sum(_general(word) not in shared for word in line)

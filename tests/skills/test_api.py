@@ -105,6 +105,16 @@ def test_a_finished_task_needs_no_flush_and_keeps_its_failed_attempt(ours):
     assert ours.flush() == "extracted"
 
 
+def test_tools_of_other_frameworks_are_known_by_their_arguments(ours):
+    read = ("read_file", {"path": "cart.py"}, "total = 1")
+    edit = ("edit_file", {"path": "cart.py", "old_string": "1", "new_string": "2"}, "ok")
+    test = ("execute_command", {"command": "pytest"}, '{"exit_code": 0, "stdout": "3 passed"}')
+    ours.add(messages("Fix the cart's total", read, edit, test))
+    (case,) = ours.cases()
+    assert "read_file(path='cart.py')" in case.approach
+    assert "`pytest` passed after the last edit" in case.approach
+
+
 def test_small_talk_and_a_simple_lookup_give_no_case(ours):
     assert ours.add(messages("Hi, how was your weekend?", answer="Lovely, thanks!")).status == "accumulated"
     ours.add(messages("What time is it in Oslo?", ("clock", {"city": "Oslo"}, "12:00"), at=START + 9))
