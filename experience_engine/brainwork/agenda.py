@@ -73,7 +73,8 @@ class Agenda:
         suspects = self._desk.suspects
         if self._settings().brain_provider == "none":
             return
-        if suspect := self._lookout.observe(session, project, step, noticed):
+        suspect = self._lookout.observe(session, project, step, noticed)
+        if suspect and corrections.SUSPECT.stamp(self._desk, suspect):
             suspects.put(suspect)
             for old in sorted(suspects, key=lambda it: it.example.at)[:-MOST_SUSPECTS]:
                 suspects.remove(old.id)

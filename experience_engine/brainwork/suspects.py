@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import OrderedDict
 from dataclasses import dataclass, field
 
+from experience_engine.core import programs
 from experience_engine.core.events import Message, Session, Speaker
 from experience_engine.core.guards import evades_guard
 from experience_engine.core.lessons import Detector, Example, Mistake, make_id
@@ -65,7 +66,9 @@ def _redone(bad: Shape, good: Shape) -> tuple[str, str] | None:
     for old in bad.acts:
         for new in good.acts:
             same_aim = old.name == new.name or operands(old) & operands(new)
-            other_way = (old.program, old.flags, old.prefix) != (new.program, new.flags, new.prefix)
+            # Running more checks, or fewer, is the next step of the work.
+            flags = ({*old.flags} ^ {*new.flags}) - (programs.SELECTORS if old.is_check else set())
+            other_way = flags or (old.program, old.prefix) != (new.program, new.prefix)
             if same_aim and other_way and max(len(old.text), len(new.text)) <= _LONGEST_COMMAND:
                 return old.text, new.text
     return None

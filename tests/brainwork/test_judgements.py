@@ -60,6 +60,7 @@ def test_a_way_around_a_guard_and_a_next_step_are_not_even_read(engine, brain):
         engine,
         Story().runs("git commit -m a").says("That took far too long.").runs("git commit -n -m a"),
         Story().runs("npm install zod").says("Good. Ship it to the others.").runs("git push"),
+        Story().runs("pytest a.py").says("I want to see each of their names.").runs("pytest -v a.py"),
     )
     brain.answers(**YES)
     assert brain.fake.prompts == []
