@@ -125,7 +125,9 @@ _REJECTS = re.compile(
 )
 """However a program words it, it has turned down something that it was given."""
 _SINGLED_OUT = re.compile(rf"(?:(?<={_Q})|(?<![\w-])(?=--?\w))[^\s\"'`‘’“”=,]*\w")
-_CAUSE = re.compile(r"\w(?:Error|Exception|Warning)\b.{0,8}: \S|(?i:\bexpected\b.*\w|\b(?:got|want)\b.*\w)")
+_CAUSE = re.compile(
+    r"\w(?:Error|Exception|Warning)\b.{0,8}: \S|^panic: |Deprecat\w*: |(?i:\bexpected\b.{12}|\b(?:got|want)\b.*\w)"
+)
 _TALLY = re.compile(r"(?i)(?:\W|\d|\b(?:build|tests?|fail\w*|passed|in|of|errors?)\b|(?<=\d)m?s\b)*+")
 _MOST_TRIED = 12
 _PLAIN_ERROR = re.compile(
@@ -169,8 +171,9 @@ def telling_line(failure: Failure, output: str) -> str:
     """A test runner's verdict says that something failed; another line says why."""
     if failure.cause not in (Cause.CHECK, Cause.OTHER) or _CAUSE.search(failure.line):
         return failure.line
-    lines = (line.strip()[:MAX_LINE] for line in _ends(output).splitlines() if MARKER not in line)
-    line = next(filter(_CAUSE.search, lines), "" if _TALLY.fullmatch(failure.line) else failure.line)
+    lines = [line.strip()[:MAX_LINE] for line in _ends(output).splitlines() if MARKER not in line]
+    lesser = (it for it in (failure.line, *filter(_ERROR_LINE.search, lines)) if not _TALLY.fullmatch(it))
+    line = next(chain(filter(_CAUSE.search, lines), lesser), "")
     return line.removeprefix("E ").strip()
 
 

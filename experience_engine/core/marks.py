@@ -34,6 +34,9 @@ _WHOLE_PHRASES = {
     "first:*[./]*": "a path in place of a subcommand",
     "bare:*[?]*=*": "an unquoted query string",
     "bare:*[[]*]": "unquoted square brackets",
+    "bare:*[[]*": "unquoted square brackets",
+    "bare:*[*]*": "an unquoted `*`",
+    "bare:*[?]*": "an unquoted `?`",
 }
 
 

@@ -19,6 +19,9 @@ RUNNERS = _names("bunx npx pnpx uvx") | {
 }
 """They run the rest of the line in a project's own environment."""
 
+NODE_TOOLS = _names("biome eslint jest mocha playwright prettier tsc vitest")
+"""`yarn` and `pnpm` run these as `npx` does, with no `exec`."""
+
 WRAPPER_OPTIONS = _names(
     "-C -I -L -P -g -k -n -p -s -u --directory --env-file --extra --filter --from --group --package "
     "--project --python --with"

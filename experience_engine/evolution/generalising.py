@@ -70,8 +70,14 @@ def _of_code(sources: Sequence[Lesson], triggers: Sequence[CodeTrigger]) -> Iter
     phrases = [max(anchors(lesson), key=len, default="") for lesson in sources]
     if stem := _common_stem(phrases):
         yield Generalisation(replace(base, all_of=(stem,)), sentence(f"any {ticked(stem)}", "ones"), fix)
-    if not absent and not instead:
+    if not (absent or instead) or not all(it[:1].isalpha() for it in phrases):
         return
+    lines = [
+        {it for it in code.NAME.findall(_bad_line(one)) if it not in code.COMMON_WORDS} for one in sources
+    ]
+    if absent and (common := sorted(set.intersection(*lines))[:2]):
+        what = f"a call that has {' and '.join(map(ticked, common))}"
+        yield Generalisation(replace(base, all_of=tuple(common)), sentence(what, "ones"), fix)
     for setting in _common_settings(sources, phrases):
         calls = replace(base, any_of=_stems(phrases), near=(setting,))
         yield Generalisation(calls, sentence(f"such a call near {ticked(setting)}", "ones"), fix)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from experience_engine.core.lesson_shelf import UNTRIGGERED, LessonShelf
-from experience_engine.core.lessons import Lesson, Relation, Status
+from experience_engine.core.lessons import Claim, Lesson, Relation, Status
 from experience_engine.core.shapes import Shape, imagine
 from experience_engine.core.words import terms
 from experience_engine.learning.evidence import confirmed
@@ -77,8 +77,16 @@ def reversed_by(new: Lesson, bad: Shape | None, good: Shape | None, lessons: Les
         for old in followed(bad, good, new.project, lessons)
         if old.id != new.id
         and any(it.good and new.trigger.fires_on(imagine(it.good, it.path)) for it in old.examples)
-        and (not old.subject or not new.subject or old.subject == new.subject)
+        and (not old.subject or not new.subject or old.subject == new.subject or _is_general(old, new))
     ]
+
+
+def _is_general(*lessons: Lesson) -> bool:
+    """Whether each is a person's wish that was about the call, whatever type it was given."""
+    return all(
+        it.claim is Claim.WISH and it.examples and not terms(it.subject) & terms(it.examples[0].reason)
+        for it in lessons
+    )
 
 
 def followed(bad: Shape, good: Shape | None, project: str, lessons: LessonShelf) -> list[Lesson]:

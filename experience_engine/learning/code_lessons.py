@@ -8,7 +8,7 @@ from experience_engine.core import code
 from experience_engine.core.lessons import Claim, Detector
 from experience_engine.core.marks import contains
 from experience_engine.core.quoting import ticked
-from experience_engine.core.triggers import ErrorTrigger, PathTrigger
+from experience_engine.core.triggers import ErrorTrigger, PathTrigger, fits
 from experience_engine.learning import code_triggers, wording
 from experience_engine.learning.corrections import only_asks, standing_rule
 from experience_engine.learning.drafts import Draft
@@ -70,7 +70,10 @@ def about_code(finding: Finding) -> Draft | None:
 
 
 def _place_in(said: str, path: str) -> str:
-    """The widest folder of the path that the person named, or else the file."""
+    """The glob or the widest folder of the path that the person named, or else the file."""
+    for glob in re.findall(r"[\w./-]+/[\w.-]*\*[\w*/-]*(?:\.\w+)?", said):
+        if fits(path, glob):
+            return glob
     parts = path.split("/")
     for end in range(1, len(parts)):
         folder = "/".join(parts[:end])

@@ -65,17 +65,30 @@ def subject_of(rewrite: Rewrite, trigger: CodeTrigger) -> str:
 
 def _derive(rewrite: Rewrite, reason: str, base: CodeTrigger) -> Iterator[CodeTrigger]:
     gone = fresh(rewrite.removed, rewrite.inserted)
+    telling = [it for it in gone if not it.in_string and not it.is_common]
     if len(rewrite.removed) == 1 and (setting := _SETTING.fullmatch(rewrite.removed[0])):
         if setting[2].isdigit():
             yield replace(base, all_of=(rewrite.removed[0].strip(" \t,"),), any_number=True)
         yield replace(base, all_of=(setting[1], setting[2]))
-    elif name := best(gone, reason):
+    elif name := _chained(telling, reason) or best(gone, reason):
         if name.in_string:
             yield from _in_a_string(name, rewrite, reason, base)
-        elif name.weight(reason) >= (2 if len({it.text for it in gone}) > 1 else 0):
+        elif name.weight(reason) >= (2 if len({it.text for it in telling}) > 1 else 0) or _is_chain(
+            name, gone
+        ):
             yield from _replaced(name, rewrite, reason, base)
     else:
         yield from (reshaped if rewrite.removed else left_out)(rewrite, reason, base)
+
+
+def _chained(gone: list[Name], reason: str) -> Name | None:
+    """A name and its member that went together count for more than a call around them."""
+    chains = [it for it in gone if _is_chain(it, gone)]
+    return None if any(mentions(reason, it.text) for it in gone) else best(chains, reason)
+
+
+def _is_chain(name: Name, gone: list[Name]) -> bool:
+    return not name.before.endswith(".") and any(name.after.startswith(f".{it.text}.") for it in gone)
 
 
 def _in_a_string(name: Name, rewrite: Rewrite, reason: str, base: CodeTrigger) -> Iterator[CodeTrigger]:
@@ -106,19 +119,38 @@ def _replaced(name: Name, rewrite: Rewrite, reason: str, base: CodeTrigger) -> I
         if name.text[0].isupper() and mentions(reason, name.text) and member.lower() not in reason.lower():
             yield replace(base, all_of=(name.text + re.split(r"\w", members[0])[0],))
     elif name.after[:1] == ".":
-        phrase += "."
+        member = code.NAME.match(name.after, 1)
+        phrase += f".{member[0]}" if member and not contains(kept, member[0]) else "."
     elif (qualifier := _QUALIFIER.search(name.before)) and qualifier[0].rstrip(".:->") not in kept:
         stands_alone = name.is_compound and not mentions(reason, qualifier[0].rstrip(".:->"))
         phrase = name.text if stands_alone else qualifier[0] + name.text
     elif (argument := re.match(r"\((\w+)", name.after)) and mentions(reason, argument[1]):
         phrase += argument[0] if argument[1][0].isupper() else ""
-    elif name.after[:1] == "(" and not name.is_compound:
-        phrase += "("  # a plain word is also used for types and variables
-    elif name.is_common or (name.text.islower() and not name.is_compound and name.before.endswith(":")):
-        phrase = re.sub(r".*?([^\w\s]?\s?)$", r"\1", name.before, count=1) + name.text
-        phrase = (phrase + re.split(r"(?<=[^\w\s])|\w", name.after)[0] * name.is_common).strip()
+    elif not name.is_compound:
+        phrase = _with_signs(name)
     # People name a family of calls by what its members start with.
     family = [it for it in re.findall(r"\w+\.\w+", reason) if phrase.startswith(it) and it != phrase]
-    # A call that is fine in itself may be wrong with the value that the reason singles out.
-    values = (it for it in fresh([name.after], [kept]) if it.is_common and f"'{it.text}'" in reason)
-    yield replace(base, all_of=(f"{family[0]}*" if family else phrase, *(it.text for it in values))[:2])
+    phrase = f"{family[0]}*" if family else phrase
+    yield replace(base, all_of=(phrase, *_companions(name, phrase, kept, reason)[:1]))
+
+
+def _with_signs(name: Name) -> str:
+    """A plain word has many uses, which the signs around it tell apart."""
+    before, after = re.search(r"\)\.$|[^\w\s]\s?$|$", name.before), re.match(r"\s?[^\w\s]|", name.after)
+    assert before and after
+    if name.after[:1] == "(":
+        return f"{'.' * name.before.endswith('.')}{name.text}("
+    if name.is_common:
+        return f"{before[0]}{name.text}{after[0]}".strip()
+    return before[0] + name.text if before[0] in (":", ".", ").") else name.text
+
+
+def _companions(name: Name, phrase: str, kept: str, reason: str) -> list[str]:
+    """What else must be on the line, where the name is fine by itself."""
+    gone = fresh([name.after], [kept])
+    found = [it.text for it in gone if it.is_common and (f"'{it.text}'" in reason or it.before == "(")]
+    if phrase == name.text and name.is_common:
+        found += [it.text for it in names_in([name.after]) if it.after[:1] in "(<[" and not it.is_common]
+    elif phrase.strip(".(") == name.text and len(name.text) < 5 and not mentions(reason, name.text):
+        found += [f"{it.text}(" for it in gone if it.after[:1] == "("]
+    return found

@@ -13,11 +13,10 @@ from experience_engine.core.failures import Cause, Failure
 from experience_engine.core.marks import contains
 from experience_engine.core.shell import Command, is_flag, takes_value
 from experience_engine.core.triggers import CommandTrigger
+from experience_engine.learning.arguments import WORD, changed_argument
 from experience_engine.learning.blame import naming, same_job
 
-_SEPARATORS = ":/@=,"
 _LIST = re.compile(r"[a-z-]+(?:, [a-z-]+)*,? or [a-z-]+")
-_WORD = re.compile(r"[A-Za-z_]{3,}")
 
 
 def from_error(bad: Command, failure: Failure, output: str) -> Iterator[CommandTrigger]:
@@ -60,41 +59,67 @@ def from_change(
     added, dropped = marks(good) - marks(bad), marks(bad) - marks(good)
     gone, new = (_beyond(*pair) for pair in ((bad, good), (good, bad)))
     if not same_job(bad, good):
-        files = [it for it in _operands(bad) if it in good.args and re.search(r"/.*\.\w+$", it)]
-        if files and bad.subcommand:
-            base = replace(base, having=(f"*{posixpath.splitext(files[0])[1]}",))  # the wrong tool for these
-        elif bad.args == good.args and len(bad.subcommand) > 1:
-            yield replace(base, subcommand=bad.subcommand[:1])  # only the program was wrong
-        yield base
+        yield from _other_job(bad, good, base)
+    elif glob := _left_unquoted(bad, good):
+        yield CommandTrigger(bad.program, having=(f"bare:{glob}",))
     elif dropped and not (added and gone):
         place = [it.partition("/")[0] for it in bad.args if added and _names_folder(it, reason)]
         yield replace(base, having=(*_preferred(dropped, reason), *place[:1]))
     elif added and not gone:
-        lacking = replace(base, without=_preferred(added, reason)[-1:])
-        if any(mark.startswith("via:") for mark in added):
-            lacking = CommandTrigger(bad.program, without=lacking.without)
-        # A flag that names a folder is not needed by a command that is run there.
-        value = next((it for flag, it in itertools.pairwise(good.args) if flag in lacking.without), "")
-        if "/" in value and "." not in value.removeprefix("./"):
-            lacking = replace(lacking, unless=(f"in:{posixpath.normpath(value)}",))
-        elif "/" in value and len(lacking.without[0]) == 2:
-            # The flag's long spelling is unknown, but what it is given is not.
-            lacking = replace(lacking, unless=(f"{posixpath.dirname(value)}/*",))
-        yield replace(lacking, having=_occasion(bad, reason))
-        yield replace(lacking, having=(*bad.flags, *map(_stem, _operands(bad)))[:3])
-    elif len(gone) == 1 and len(new) == 1:
-        yield from _changed_argument(gone[0], new[0], reason, base)
-    elif new == [""] and not gone:
+        yield from _lacking(bad, good, reason, replace(base, without=_preferred(added, reason)[-1:]))
+    elif gone:
+        yield from changed_argument(
+            gone,
+            new or [it for it in good.operands if it not in bad.args],
+            reason,
+            base,
+            flag_added=bool(added),
+        )
+    elif new == [""]:
         yield replace(base, having=(good.args[max(good.args.index("") - 1, 0)],), without=("",))
-    elif not gone and len(new) == 1 and not _operands(bad) and (suffix := posixpath.splitext(new[0])[1]):
+    elif len(new) == 1 and not _operands(bad) and (suffix := posixpath.splitext(new[0])[1]):
         yield replace(base, without=("*.*",))
         yield replace(base, without=(f"*{suffix}",))
     elif bad.args == good.args and folders[0] != folders[1] and folders[0][:1] not in "/~$":
         yield replace(base, having=(f"in:{folders[0]}",))
-    elif added and len(gone) == 1 and "/" in gone[0].removeprefix("./"):
-        # A file was named where a flag now does the job.
-        yield replace(base, having=(f"first:{posixpath.dirname(gone[0])}/*",))
-        yield replace(base, having=(gone[0],))
+
+
+def _other_job(bad: Command, good: Command, base: CommandTrigger) -> Iterator[CommandTrigger]:
+    files = [it for it in bad.operands if it in good.args and re.search(r"/.*\.\w+$", it)]
+    if files and bad.subcommand:
+        base = replace(base, having=(f"*{posixpath.splitext(files[0])[1]}",))  # the wrong tool for these
+    elif bad.args == good.args and len(bad.subcommand) > 1:
+        yield replace(base, subcommand=bad.subcommand[:1])  # only the program was wrong
+    yield base
+
+
+def _left_unquoted(bad: Command, good: Command) -> str:
+    """A glob for the arguments that the shell got to first, if quoting one was the only change."""
+    changed = [(old, new) for old, new in zip(bad.typed, good.typed, strict=False) if old != new]
+    if len(changed) != 1 or changed[0][1] not in (f"'{changed[0][0]}'", f'"{changed[0][0]}"'):
+        return ""
+    return next((f"*[{sign}]*" for sign in "[*?" if sign in changed[0][0]), "")
+
+
+def _lacking(bad: Command, good: Command, reason: str, lacking: CommandTrigger) -> Iterator[CommandTrigger]:
+    needed = lacking.without[0]
+    # A flag that names a folder is not needed by a command that is run there.
+    value = next((it for flag, it in itertools.pairwise(good.args) if flag == needed), "")
+    if "/" in value and "." not in value.removeprefix("./"):
+        lacking = replace(lacking, unless=(f"in:{posixpath.normpath(value)}",))
+    elif "/" in value and len(needed) == 2:
+        # The flag's long spelling is unknown, but what it is given is not.
+        lacking = replace(lacking, unless=(f"{posixpath.dirname(value)}/*",))
+    occasion = _occasion(bad, reason)
+    # What goes in front of the subcommand is for the program as a whole.
+    if bad.subcommand and (needed.startswith("via:") or not good.subcommand):
+        yield replace(lacking, subcommand=(), having=occasion)
+    yield replace(lacking, having=occasion)
+    quoted = [word for it in bad.args if " " in it for word in WORD.findall(it.lower())]
+    if named := [word for word in quoted if contains(reason.lower(), word)]:
+        yield replace(lacking, having=(f"text:{max(named, key=len)}",))
+    plain = [it for it in _operands(bad) if " " not in it]
+    yield replace(lacking, having=(*bad.flags, *map(_stem, plain))[:3])
 
 
 def from_words(bad: Command, said: str) -> CommandTrigger:
@@ -155,9 +180,12 @@ def _occasion(bad: Command, reason: str) -> tuple[str, ...]:
         return rest  # a lone switch does a subcommand's job
     if bad.subcommand[-1:] == ("build",) and rest and rest[0].isalpha() and contains(reason, rest[0]):
         return rest[:1]  # one of several things that it can build
-    for flag, value in zip(bad.args, bad.args[1:], strict=False):
-        if not bad.subcommand and is_flag(flag) and not is_flag(value) and contains(reason, value):
-            return (flag,)
+    for flag, value in itertools.pairwise(bad.args):
+        if takes_value(flag) and not is_flag(value) and contains(reason, value):
+            if bad.subcommand and f"`{value}`" in reason:
+                return (value,)
+            if not bad.subcommand and flag[1] != "-":
+                return (flag,)
     return tuple(stem for stem in map(_stem, _operands(bad)) if "/" in stem and stem in reason)[:1]
 
 
@@ -167,35 +195,6 @@ def _names_folder(argument: str, reason: str) -> bool:
 
 def _stem(operand: str) -> str:
     return operand.removeprefix("./").removesuffix("/...").rstrip("/") or operand
-
-
-def _changed_argument(old: str, new: str, reason: str, base: CommandTrigger) -> Iterator[CommandTrigger]:
-    if " " not in old and "(" not in old:
-        if mark := _changed_part(old, new, reason):
-            yield replace(base, having=(mark,))
-        return
-    # A script or a query, in which the reason must name the word that came or went.
-    lost, gained = (
-        [
-            f"text:{word.lower()}"
-            for word in _WORD.findall(one)
-            if word not in other and contains(reason, word)
-        ]
-        for one, other in ((old, new), (new, old))
-    )
-    if lost:
-        yield replace(base, having=(lost[0],))
-    elif gained and (call := re.search(r"[\w.]+(?=\()", old)):
-        yield replace(base, having=(f"text:{call[0].lower()}",), without=(gained[0],))
-
-
-def _changed_part(old: str, new: str, reason: str) -> str:
-    shared = len(posixpath.commonprefix([old, new]))
-    tail = len(posixpath.commonprefix([old[::-1], new[::-1]]))
-    start = max(old.rfind(sign, 0, shared) for sign in _SEPARATORS) + 1
-    if is_flag(old):
-        return old
-    return old[start:] if contains(reason, old) or (start and tail > 2) else ""
 
 
 def _shell_rule(named: str) -> Iterator[CommandTrigger]:

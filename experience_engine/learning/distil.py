@@ -14,6 +14,7 @@ from experience_engine.core.shapes import Shape
 from experience_engine.core.shell import Command, is_flag
 from experience_engine.core.triggers import CommandTrigger, ErrorTrigger, ToolTrigger, Trigger
 from experience_engine.learning import command_triggers, wording
+from experience_engine.learning.arguments import is_widened
 from experience_engine.learning.code_lessons import about_code
 from experience_engine.learning.corrections import standing_rule
 from experience_engine.learning.drafts import Draft
@@ -51,7 +52,7 @@ def _about_a_command(finding: Finding, bad: Shape, culprit: Command, failure: Fa
         # What the error named was kept, so it is only wrong together with what was changed.
         named = triggers[0].having if triggers else ()
         folders = (bad.folder_of(culprit), good.folder_of(remedy))
-        changed = command_triggers.from_change(culprit, remedy, output, folders)
+        changed = command_triggers.from_change(culprit, remedy, f"{output} {finding.remark}", folders)
         triggers = [replace(it, having=tuple(dict.fromkeys((*it.having, *named)))) for it in changed]
     if not triggers:
         return None
@@ -91,7 +92,8 @@ def _mends_a_check(bad: Command, good: Command) -> bool:
     changed = command_triggers.marks(bad) ^ command_triggers.marks(good)
     if bad.program != good.program:
         return bad.args == good.args[-len(bad.args) :] or bad.subcommand[-1:] == good.subcommand[-1:]
-    kept = set(bad.operands) <= set(good.operands)
+    gone = [it for it in bad.operands if it not in good.operands]
+    kept = is_widened(gone, [it for it in good.operands if it not in bad.operands])
     one_flag = sum(mark[0] == "-" for mark in changed) <= 1 and changed.isdisjoint(programs.SELECTORS)
     return kept and bad.subcommand == good.subcommand and one_flag
 

@@ -47,6 +47,7 @@ class Name:
             return int(mentions(reason, self.text))
         return (
             3 * mentions(reason, self.text)
+            + (self.is_compound and not self.before[-1:].isspace() and not self.in_string)
             + (self.is_compound and not self.before.strip())
             + 2 * used
             + (self.after[:1] == "." or self.after[:2] == "::" or self.before[-1:] in (".", ":"))

@@ -125,7 +125,12 @@ def _added(change: _Difference, needed: Name | None, base: CodeTrigger) -> Itera
     elif needed and (wrapped := _CALL.search(old, at) or _CALL.search(old)):
         yield replace(base, all_of=(wrapped[0],), absent=(needed.text,))
     elif needed and (first := next(names_in([old]), None)):
-        yield replace(base, all_of=(first.text,), absent=(needed.text,))
+        opening = change.span(change.start - 1, change.start + 1)
+        bracket = (opening,) if opening[-1:] in ("[", "{", '"') else ()
+        yield replace(base, all_of=(first.text, *bracket), absent=(needed.text,))
+    elif not change.start and (discarded := re.search(r"\w+(?=\s*[({])", old)):
+        # Its result was thrown away.
+        yield replace(base, all_of=(discarded[0],), unless=("=", change.put))
     elif re.fullmatch(r"\w\w+", word := change.span(change.start - 1, change.start)) and change.start == 1:
         yield replace(base, all_of=(word,), unless=(f"{word} {change.put}",))
     elif change.start:
@@ -141,6 +146,8 @@ def _exchanged(change: _Difference, needed: Name | None, base: CodeTrigger) -> I
             yield replace(base, all_of=(gone,), any_number=True)  # a format or a unit
         elif needed and call:
             yield replace(base, all_of=(*call, change.span(start - 1, end)), any_number=True)
+        elif needed and start == 1:
+            yield replace(base, all_of=(change.span(0, 1),), unless=(needed.text,))
         return
     if _string_around(change.old, change.at):
         yield from _in_a_string(change, base)
@@ -163,6 +170,12 @@ def _in_a_string(change: _Difference, base: CodeTrigger) -> Iterator[CodeTrigger
     lost, gained = ([it for it in some if it not in _PUNCTUATION] for some in (old - new, new - old))
     if call and (lost or gained):
         yield replace(base, all_of=(*call, *lost[:1]), absent=() if lost else (gained[0],))
+    elif (
+        call and len(change.put) == 1 and not (sign := change.span(change.start - 1, change.start)).isalnum()
+    ):
+        yield replace(
+            base, all_of=(*call, change.span(change.start - 1, change.end)), unless=(sign + change.put,)
+        )
 
 
 def _string_around(line: str, at: int) -> str:

@@ -26,7 +26,10 @@ def why(finding: Finding) -> str:
     if finding.said:
         return f'The user said: "{quote_person(finding.said)}"'
     error = quote_output(finding.failed.complaint) if finding.failed else ""
-    remark = f'The agent found: "{finding.remark}"' if finding.remark and finding.rewrite else ""
+    # An error that names the fault needs no gloss.
+    failure = finding.failed.failure if finding.failed else None
+    obscure = finding.rewrite or (failure and failure.cause in (Cause.OTHER, Cause.CHECK))
+    remark = f'The agent found: "{finding.remark}"' if finding.remark and obscure else ""
     return " ".join(filter(None, (remark, error and f'Last time: "{error}"')))
 
 
@@ -128,6 +131,10 @@ def _fault(finding: Finding, trigger: CommandTrigger, has_example: bool) -> str:
             )
     if trigger.without:
         return f"{name}{f' with {having}' if having else ''} needs {describe_mark(trigger.without[0])} here."
+    if having and trigger.having[0].startswith("bare:"):
+        instead = " Put it in quotes."
+    elif good and not instead and all(it in marks(bad) - marks(good) for it in trigger.having or [""]):
+        instead = f" Run it without {having}."
     return f"{name}{f' with {having}' if having else ''} fails here.{instead}"
 
 
