@@ -21,7 +21,16 @@ from experience_engine.storage.database import open_database
 from experience_engine.storage.store import Store
 
 LESSONS = 10_000
+ON_CODE = 200
 PAGES = ("/", "/saves", "/lessons", "/lessons?page=200", "/lessons?q=deploy", "/evolution", "/try")
+
+
+def fill(engine: Engine) -> None:
+    """Mostly on commands: each lesson on code is tried on every earlier edit, which takes minutes."""
+    generated.fill(engine, 2 * ON_CODE)
+    for number in range(ON_CODE, LESSONS - ON_CODE):
+        script = Script(generated.ROOT, f"command-{number}", time.time() - 3 * LESSONS + number)
+        engine.observe(generated.command_mistake(script, number).batch)
 
 
 def advise(engine: Engine) -> None:
@@ -35,7 +44,7 @@ def advise(engine: Engine) -> None:
 def main() -> None:
     with sandbox() as box:
         with closing(Engine(Store(open_database(box.home, Settings())), Settings())) as engine:
-            generated.fill(engine, LESSONS)
+            fill(engine)
             advise(engine)
             engine.evolve(time.time(), {})
             engine.store.save()

@@ -25,7 +25,7 @@ from experience_engine.core.lessons import (
 )
 from experience_engine.core.redact import redact
 from experience_engine.core.words import shorten
-from experience_engine.exchange.principles import LONGEST_PRINCIPLE
+from experience_engine.exchange.principles import as_advice
 from experience_engine.exchange.screening import objection
 from experience_engine.hosts.base import MALFORMED
 from experience_engine.hosts.parser import seconds_of
@@ -129,11 +129,10 @@ def _points(folder: Path, collection: str, switch: Switch) -> Iterator[tuple[str
 
 def _lesson(data: Json, tier: Tier, project: str, now: float) -> Lesson | None:
     """Their triggers are sentences, so ours is matched by meaning and by rare words, and never refuses."""
-    parts = dict.fromkeys(redact(string(data.get(name))).strip() for name in ("principle", "solution"))
-    if not any(parts):
+    principle, solution, why = (string(data.get(name)).strip() for name in ("principle", "solution", "why"))
+    if not as_advice(principle, solution):
         return None
-    why = redact(string(data.get("why"))).strip()
-    advice = shorten(" ".join((*parts, why and f"Why: {why}")), LONGEST_PRINCIPLE)
+    advice = as_advice(principle, solution, why and f"Why: {why}")
     asked = shorten(redact(string(data.get("trigger")) or string(data.get("question"))), 200)
     # Before that version, the Node engine wrote down a confirmation whenever a lesson was retrieved.
     confirmed = data.get("confirmedAt") if data.get("signalVersion") == 2 else None

@@ -84,8 +84,7 @@ def share(lesson: Lesson, user: str, now: float) -> dict[str, Any]:
 
 def receive(shared: Shared, lessons: LessonShelf, history: History, now: float) -> Lesson:
     """Files a principle with none of its sender's confidence. It changes no lesson that is already known."""
-    parts = (" ".join(redact(it or "").split()) for it in (shared.principle, shared.solution))
-    words = shorten(" ".join(dict.fromkeys(parts)), LONGEST_PRINCIPLE)
+    words = as_advice(shared.principle or "", shared.solution or "")
     if not words:
         raise ExperienceError("principle or solution is required")
     trigger = shared.trigger
@@ -102,6 +101,13 @@ def receive(shared: Shared, lessons: LessonShelf, history: History, now: float) 
     )  # fmt: skip
     lessons.put(lesson)
     return lesson
+
+
+def as_advice(*fields: str) -> str:
+    """One redacted line from the Node engine's fields, which may repeat each other and lack full stops."""
+    *first, last = [*dict.fromkeys(filter(None, (" ".join(redact(it).split()) for it in fields)))] or [""]
+    ended = (it if it.endswith(tuple(".!?:;。")) else f"{it}." for it in first)
+    return shorten(" ".join((*ended, last)), LONGEST_PRINCIPLE)
 
 
 def timestamp(at: float) -> str:

@@ -130,6 +130,8 @@ def test_reported_calls_teach_and_are_evidence(api, client):
     run("helm list --wide", "three")  # it says nothing of how the call went
     assert [it["verdict"] for it in api.call("show", id=hint["id"])["evidence"]] == ["confirmed"]
     assert client.posttool("Read", {"file_path": "a"}, {"output": "error"})["toolOutcome"] is None
+    parts = [{"type": "text", "text": "Error: no such table"}]
+    assert client.posttool("Bash", {"command": "make db"}, parts)["toolOutcome"] == "error"
 
 
 def test_feedback(api, client):

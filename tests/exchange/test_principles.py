@@ -70,6 +70,11 @@ def test_a_second_import_does_not_bring_back_a_forgotten_one(engine):
     assert len(engine.lessons) == 1
 
 
+def test_a_principle_and_its_solution_are_two_sentences(engine):
+    lesson = take(engine, {"principle": "Scope what has state", "solution": "Use `AddScoped`"})
+    assert lesson.advice == "Scope what has state. Use `AddScoped`"
+
+
 def test_its_text_is_one_redacted_line(engine):
     secret = "ghp_" + "a1B2c3D4e5F6" * 3
     lesson = take(engine, {"solution": f"Log in with {secret}\n\x1b[31mfirst.", "trigger": "a sentence"})

@@ -6,6 +6,7 @@ import json
 import posixpath
 import time
 from collections.abc import Callable
+from dataclasses import asdict
 from typing import Literal, TypeVar
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
@@ -93,12 +94,18 @@ def _edit(daemon: Daemon, form: _Edit) -> Reply:
 
 
 def _parsed(trigger: str) -> Trigger | None:
+    if not trigger.strip():
+        return None
     try:
-        return TypeAdapter[Trigger](Trigger).validate_json(trigger) if trigger.strip() else None
+        parsed = TypeAdapter[Trigger](Trigger).validate_json(trigger)
     except ValidationError as invalid:
         first = invalid.errors()[0]
         where = "".join(f"{it}: " for it in first["loc"][1:])
         raise ExperienceError(f"The trigger cannot be read. {where}{first['msg']}.") from None
+    # Passing over a misspelt field would leave a trigger that fires on more than was meant.
+    if unknown := json.loads(trigger).keys() - (known := asdict(parsed)).keys():
+        raise ExperienceError(f"A trigger has no field {min(unknown)!r}. Use these: {', '.join(known)}.")
+    return parsed
 
 
 def _remember(daemon: Daemon, form: _Rule) -> Reply:

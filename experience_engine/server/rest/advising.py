@@ -6,7 +6,7 @@ import time
 import uuid
 from typing import Any, Literal
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, JsonValue, field_validator, model_validator
 
 from experience_engine import steering
 from experience_engine.advice import ledger, wording
@@ -24,6 +24,7 @@ from experience_engine.exchange.principles import timestamp
 from experience_engine.hosts import reported
 from experience_engine.hosts.base import Batch
 from experience_engine.hosts.calls import NO_RESULT, Result, build_call
+from experience_engine.hosts.text import joined
 from experience_engine.server.daemon import Daemon
 from experience_engine.server.rest.callers import FromSession, folder_of
 from experience_engine.server.rest.endpoints import Ask, Endpoint, Name, Optional, Reply
@@ -60,9 +61,9 @@ class Intercepted(Reply):
 
 
 class PostTool(Intercept):
-    tool_output: dict[str, Any] | str = ""
-    output: dict[str, Any] | str = ""
-    result: dict[str, Any] | str = ""
+    tool_output: JsonValue = Field(default="", description="Text, a list of text parts, or an object.")
+    output: JsonValue = ""
+    result: JsonValue = ""
     surfaced_ids: list[dict[str, Any]] = Field(default_factory=list)
 
 
@@ -135,7 +136,8 @@ def intercept(daemon: Daemon, ask: Intercept) -> Intercepted:
 def post_tool(daemon: Daemon, ask: PostTool) -> Posted:
     """Reports how a call went. The engine learns from it, and judges its advice by it."""
     engine, now = daemon.engine, time.time()
-    output = ask.tool_output or ask.output or ask.result
+    given = ask.tool_output or ask.output or ask.result
+    output = given if isinstance(given, dict) else joined(given)
     kind = reported.request_of("", now, ask.tool_name, ask.tool_input, "").kind
     result = reported.result_of(kind, output)
     # Calls that name no session are one for the day, or each would count as a confirmation of its own.
