@@ -107,6 +107,25 @@ def test_a_purge_reaches_a_teammate_who_was_changing_the_record(open_store, url)
     assert list(notes_of(theirs)) == list(notes_of(open_store(url))) == []
 
 
+def test_a_purge_and_an_encryption_leave_nothing_in_the_servers_table_file(open_store, url):
+    def on_disk():
+        with store.database.transaction() as connection:
+            connection.exec_driver_sql("CHECKPOINT")
+        return query(store, "SELECT pg_read_binary_file(pg_relation_filepath('records'))")[0]
+
+    notes = notes_of(store := open_store(url))
+    notes.put(Note("a", text="okapi"))
+    notes.put(Note("b", text="quokka"))
+    store.save()
+    assert b"okapi" in on_disk()
+    notes.remove("a")
+    store.scrub()
+    assert b"okapi" not in on_disk()
+    assert b"quokka" in on_disk()
+    store.reseal(CIPHER, "test")
+    assert b"quokka" not in on_disk()
+
+
 def test_after_a_teammate_encrypts_nothing_is_written_until_the_key_is_given(open_store, url):
     ours, theirs = open_store(url), open_store(url)
     notes_of(ours).put(Note("ours"))

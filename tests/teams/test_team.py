@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 from urllib.parse import urlsplit
@@ -205,7 +206,9 @@ def test_a_private_store_moves_to_the_team_and_back(join, xp):
     ann, bob = join(), join()
     team = ann.home.config_file.read_text()
     ann.configure("")
-    ann.learn(wrong_tool(root=ann.project))
+    story = wrong_tool(root=ann.project, at=time.time())  # an old mistake would expire on the way
+    ann.learn(story)
+    ann.transcript(story).unlink()
     private = ann.run("export").stdout
     ann.run("stop")
     ann.configure(team)
