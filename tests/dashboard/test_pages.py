@@ -203,3 +203,14 @@ def test_before_the_first_save_the_overview_says_what_is_known(stock, sign_in, p
     sign_in()
     expect(page.locator("h1")).to_have_text("Watching for 2 known mistakes")
     assert sorted(page.locator(".project").all_inner_texts()) == ["acme/cli", "zeta/cli"]
+
+
+def test_a_case_keeps_the_request_before_it_out_of_its_title_and_says_nothing_twice(stock, sign_in, page):
+    case = Case(
+        "c1", "/p", "s", time.time(), "Ship it (following: Fix the build)", (), "Done.", "Done.", 1, ()
+    )
+    stock(lambda engine: engine.cases.put(replace(case, request="Ship it", earlier="Fix the build")))
+    sign_in()("/cases/c1")
+    expect(page.locator("h1")).to_have_text("Ship it")
+    expect(page.locator(".subject")).to_contain_text("The request before it: Fix the build")
+    expect(page.get_by_text("Done.")).to_have_count(1)
