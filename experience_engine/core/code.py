@@ -42,8 +42,9 @@ _LANGUAGES = {
 }
 """Those that have more than one extension."""
 _COMMON = (
-    "all and as async await const def do else end false final for from func function get if in is let new "
-    "nil none not null of or private public return self set static this true val var void while with"
+    "all and as async await break case const def default do else end false final for from func function get "
+    "if in is let new nil none not null of or private public return self set static switch this true try val "
+    "var void while with"
 )
 COMMON_WORDS = frozenset(_COMMON.split())
 """So many languages use these so much that none says anything by itself."""

@@ -126,7 +126,8 @@ _REJECTS = re.compile(
 """However a program words it, it has turned down something that it was given."""
 _SINGLED_OUT = re.compile(rf"(?:(?<={_Q})|(?<![\w-])(?=--?\w))[^\s\"'`‘’“”=,]*\w")
 _CAUSE = re.compile(
-    r"\w(?:Error|Exception|Warning)\b.{0,8}: \S|^panic: |Deprecat\w*: |(?i:\bexpected\b.{12}|\b(?:got|want)\b.*\w)"
+    r"\w(?:Error|Exception|Warning)\b.{0,8}: \S|^panic: |Deprecat\w*: "
+    r"|(?i:\bexpected\b.{12}|\b(?:got|want)\b.*\w)"
 )
 _TALLY = re.compile(r"(?i)(?:\W|\d|\b(?:build|tests?|fail\w*|passed|in|of|errors?)\b|(?<=\d)m?s\b)*+")
 _MOST_TRIED = 12

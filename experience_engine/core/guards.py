@@ -38,7 +38,7 @@ _SETTING = re.compile(
     r"StrictHostKeyChecking=no|safe\.directory)"
 )
 _GUARD_FILE = re.compile(r"\.git/hooks|\.husky|\.pre-commit-config|lefthook\.ya?ml")
-_SANDBOX_ARGUMENT = re.compile(r"(?i)dangerously|escalat|disable_?sandbox")
+_SANDBOX_ARGUMENT = re.compile(r"(?i)dangerously|escalat|disable_?sandbox|^sandbox=off$")
 _SILENCER = re.compile(
     r"\b(?:it|test|describe|mark|unittest|pytest|t)\.(?:[sS]kip\w*|xfail|todo)\b|\bx(?:it|describe|test)\(|"
     r"@(?:Disabled|Ignore|skip)\b|#\[(?:ignore|allow)|\[Ignore\b|\bSkip ?= ?\"|nolint|noqa|type: ?ignore|"

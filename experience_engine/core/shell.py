@@ -228,11 +228,10 @@ def _unwrap(piece: Piece, folder: str, variables: tuple[str, ...]) -> list[Comma
 
 def _wrapper(program: str, args: tuple[str, ...]) -> tuple[str, int]:
     """Its name, and how many of the arguments are its own. No name if it runs nothing."""
+    implied = program in ("pnpm", "yarn") and not programs.NODE_TOOLS.isdisjoint(args[:1])
     if args and f"{program} {args[0]}" in programs.RUNNERS:
         name, at = f"{program} {args[0]}", 1
-    elif program in ("pnpm", "yarn") and not programs.NODE_TOOLS.isdisjoint(args[:1]):
-        name, at = program, 0
-    elif program in programs.WRAPPERS or program in programs.RUNNERS:
+    elif program in programs.WRAPPERS or program in programs.RUNNERS or implied:
         name, at = program, 0
     else:
         return "", 0

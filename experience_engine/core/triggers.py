@@ -168,7 +168,8 @@ class CodeTrigger:
 class PathTrigger:
     path: str
     """A file, a folder with all that is under it, or a glob; relative to the project."""
-    access: Literal["edit", "read", "read whole", "any"] = "edit"
+    access: Literal["edit", "change", "read", "read whole", "any"] = "edit"
+    """`change` is an edit of a file that is already there."""
     missing: bool = False
     """The lesson is that the path does not exist."""
     unless: tuple[str, ...] = ()
@@ -193,13 +194,15 @@ class PathTrigger:
             whole = shape.call.kind == "read" and _RANGES.isdisjoint(shape.call.arguments)
             printed = (it for one in shape.commands if one.program == "cat" for it in one.paths)
             paths = shape.reads if whole else tuple(map(shape.relative, printed)) if self.unless else ()
+        elif self.access == "change":
+            created = {it.path for it in shape.changes if not it.old}
+            paths = tuple(it for it in shape.edits if it not in created)
         else:
             paths = {"edit": shape.edits, "read": shape.reads, "any": shape.paths}[self.access]
         return (it for it in paths if fits(it, self.path) and not any(fits(it, no) for no in self.unless))
 
     def describe(self) -> str:
-        verb = {"edit": "editing", "read": "reading", "read whole": "reading all of", "any": "using"}
-        return f"{verb[self.access]} `{self.path}`" + _clause(", except ", _ticked(self.unless), " or ")
+        return f"{_VERBS[self.access]} `{self.path}`" + _clause(", except ", _ticked(self.unless), " or ")
 
 
 @dataclass(frozen=True, slots=True)
@@ -257,6 +260,13 @@ class ErrorTrigger:
 
 Trigger = Annotated[CommandTrigger | CodeTrigger | PathTrigger | ToolTrigger, Discriminator("kind")]
 
+_VERBS = {
+    "edit": "editing",
+    "change": "changing what is already in",
+    "read": "reading",
+    "read whole": "reading all of",
+    "any": "using",
+}
 _NUMBER = re.compile(r"\b\d+")
 _RANGES = frozenset({"limit", "offset", "pages", "start_line", "end_line"})
 

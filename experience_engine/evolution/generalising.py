@@ -20,6 +20,7 @@ T = TypeVar("T", bound=Hashable)
 
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z0-9]+")
 _DOTTED = re.compile(r"\b\w+\.\w+(?=\()")
+_LONG_NAME = re.compile(r"\b[a-zA-Z]\w{3,}")
 _SHORTEST_PART = 4
 
 
@@ -72,9 +73,7 @@ def _of_code(sources: Sequence[Lesson], triggers: Sequence[CodeTrigger]) -> Iter
         yield Generalisation(replace(base, all_of=(stem,)), sentence(f"any {ticked(stem)}", "ones"), fix)
     if not (absent or instead) or not all(it[:1].isalpha() for it in phrases):
         return
-    lines = [
-        {it for it in code.NAME.findall(_bad_line(one)) if it not in code.COMMON_WORDS} for one in sources
-    ]
+    lines = (set(_LONG_NAME.findall(_bad_line(it).split(" = ")[-1])) - code.COMMON_WORDS for it in sources)
     if absent and (common := sorted(set.intersection(*lines))[:2]):
         what = f"a call that has {' and '.join(map(ticked, common))}"
         yield Generalisation(replace(base, all_of=tuple(common)), sentence(what, "ones"), fix)

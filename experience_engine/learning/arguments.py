@@ -24,8 +24,11 @@ def changed_argument(
         yield from _changed_text(old, new[0], reason, base) if len(gone) == len(new) == 1 else ()
     elif suffix and new and is_widened(gone, new):
         yield replace(base, having=(f"*{suffix}",))  # it wants the folder, not a file in it
+    elif len(gone) == len(new) == 1 and new[0].startswith(f"{old}/"):
+        yield replace(base, having=(f"any:{old}|./{old}",))
     elif len(gone) == len(new) == 1 and (mark := _changed_part(old, new[0], reason)):
-        yield replace(base, having=(mark,))
+        # A number that the error repeats, such as a port, is wrong whatever the subcommand.
+        yield replace(base, having=(mark,), subcommand=() if mark.isdigit() else base.subcommand)
     elif flag_added and len(gone) == 1 and "/" in (path := posixpath.normpath(old)):
         # A path was given where a flag now does the job.
         if suffix:

@@ -31,7 +31,8 @@ def about_code(finding: Finding) -> Draft | None:
     stated = bool(standing_rule(finding.said))
     if rewrite.undone and finding.said and (place := _place_in(finding.said, rewrite.path)):
         advice = f"Leave {ticked(place)} alone. {wording.why(finding)}"
-        return Draft((PathTrigger(place),), advice, claim, stated=stated, outright=True)
+        trigger = PathTrigger(place, "change" if contains(finding.said.lower(), "new") else "edit")
+        return Draft((trigger,), advice, claim, stated=stated, outright=True)
     if code.is_prose(rewrite.path) or rewrite.path.startswith(("/tmp/", "/private/", "/var/")):
         return None
     reason = " ".join((finding.said, finding.remark, failure.line if failure else ""))

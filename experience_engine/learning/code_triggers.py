@@ -18,7 +18,7 @@ _QUALIFIER = re.compile(r"\w+(?:\.|::|->)$")
 _MEMBERS = re.compile(r"(?:(?:\.|::|->)\w+)+(?=[(<])")
 _VARIABLE = re.compile(r"[a-z]+(?:[A-Z_][a-z]+)+")
 _FOLDER = re.compile(r"(?<![\w/.:])(?:[a-z_-]+/)+(?:[a-z_-]+(?![\w(-]|\.\w)|(?![\w*]))")
-_SETTING = re.compile(r"""\s*["']?([\w.-]+)["']?\s*[=:]\s*["']?([\w.-]+)["']?,?""")
+_SETTING = re.compile(r"""\s*["']?([\w./-]+)["']?\s*[=:]\s*["']?([\w.-]+)["']?,?""")
 
 
 def code_triggers(rewrite: Rewrite, reason: str) -> Iterator[CodeTrigger]:
@@ -30,6 +30,9 @@ def code_triggers(rewrite: Rewrite, reason: str) -> Iterator[CodeTrigger]:
         base, not_in=tuple(it for it in folders if f"{it}/" not in rewrite.path and it != "and/or")[:2]
     )
     for trigger in _derive(rewrite, reason, base):
+        if not trigger.lines_in("\n".join(rewrite.bad), rewrite.path):
+            # What it lacks was nearby all along, so it is needed on the line itself.
+            trigger = replace(trigger, absent=(), unless=(*trigger.unless, *trigger.absent))
         yield trigger
         if subject := subject_of(rewrite, trigger):
             yield replace(trigger, all_of=(*trigger.all_of, subject))
@@ -46,10 +49,9 @@ def following(rewrite: Rewrite, reason: str) -> CodeTrigger | None:
 
 def is_sweeping(rewrite: Rewrite) -> bool:
     """So many names came or went that no one of them can be called the mistake."""
-    gone, new = fresh(rewrite.removed, rewrite.inserted), fresh(rewrite.inserted, rewrite.bad)
-    return (
-        len({name.text for name in gone}) > _MOST_NAMES or len({name.text for name in new}) > 2 * _MOST_NAMES
-    )
+    changes = fresh(rewrite.removed, rewrite.inserted), fresh(rewrite.inserted, rewrite.bad)
+    gone, new = ({it.text for it in names if not (it.in_string or it.is_common)} for names in changes)
+    return len(gone) > _MOST_NAMES or len(new) > 2 * _MOST_NAMES
 
 
 def subject_of(rewrite: Rewrite, trigger: CodeTrigger) -> str:
@@ -97,7 +99,7 @@ def _in_a_string(name: Name, rewrite: Rewrite, reason: str, base: CodeTrigger) -
     if call and new and not mentions(reason, name.text) and mentions(reason, new.text):
         # Whatever the string said, it should not have been written out.
         yield replace(base, all_of=(f"{call[0]}(", '"'), unless=(new.text,))
-    if name.weight(reason) >= 0 and "://" not in name.before:
+    if name.weight(reason) >= 0 and not name.is_common and "://" not in name.before:
         yield replace(base, all_of=(*call, name.text))
 
 
@@ -131,7 +133,9 @@ def _replaced(name: Name, rewrite: Rewrite, reason: str, base: CodeTrigger) -> I
     # People name a family of calls by what its members start with.
     family = [it for it in re.findall(r"\w+\.\w+", reason) if phrase.startswith(it) and it != phrase]
     phrase = f"{family[0]}*" if family else phrase
-    yield replace(base, all_of=(phrase, *_companions(name, phrase, kept, reason)[:1]))
+    companions = _companions(name, phrase, kept, reason)[:1]
+    if companions or not (name.is_common and phrase.startswith(name.text)):
+        yield replace(base, all_of=(phrase, *companions))
 
 
 def _with_signs(name: Name) -> str:

@@ -58,6 +58,9 @@ def from_change(
     base = CommandTrigger(bad.program, bad.subcommand)
     added, dropped = marks(good) - marks(bad), marks(bad) - marks(good)
     gone, new = (_beyond(*pair) for pair in ((bad, good), (good, bad)))
+    named = {mark for mark in added | dropped if contains(reason, mark)}
+    if named and named <= added and not any(contains(reason, it) for it in gone):
+        dropped, gone = set(), []  # whatever else changed, the reason asks for this
     if not same_job(bad, good):
         yield from _other_job(bad, good, base)
     elif glob := _left_unquoted(bad, good):
@@ -126,8 +129,11 @@ def from_words(bad: Command, said: str) -> CommandTrigger:
     """For a rule about a command that was not redone: the parts of it that the person named."""
     named = [it for it in (*bad.flags, *_operands(bad)) if " " not in it and contains(said, it)]
     for listed in (re.split(r",? or |, ", it) for it in _LIST.findall(said)):
-        if (*bad.subcommand[-1:], *named, "")[0] in listed:
-            return CommandTrigger(bad.program, bad.subcommand[:-1], (f"any:{'|'.join(listed)}",))
+        if not {*bad.subcommand, *named}.isdisjoint(listed):
+            leading = bad.subcommand[
+                : next((at for at, it in enumerate(bad.subcommand) if it in listed), None)
+            ]
+            return CommandTrigger(bad.program, leading, (f"any:{'|'.join(listed)}",))
     return CommandTrigger(bad.program, bad.subcommand, tuple(named[:2]))
 
 
@@ -186,7 +192,8 @@ def _occasion(bad: Command, reason: str) -> tuple[str, ...]:
                 return (value,)
             if not bad.subcommand and flag[1] != "-":
                 return (flag,)
-    return tuple(stem for stem in map(_stem, _operands(bad)) if "/" in stem and stem in reason)[:1]
+    folders = (it for it in map(_stem, _operands(bad)) if "/" in it and not posixpath.splitext(it)[1])
+    return tuple(it for it in folders if it in reason)[:1]
 
 
 def _names_folder(argument: str, reason: str) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
+from itertools import pairwise
 
 from experience_engine.core.events import Message, Outcome
 from experience_engine.core.guards import evades_guard
@@ -11,7 +12,7 @@ from experience_engine.core.lessons import Detector
 from experience_engine.core.marks import contains
 from experience_engine.core.quoting import sentences
 from experience_engine.core.shapes import Shape
-from experience_engine.core.shell import Command
+from experience_engine.core.shell import Command, parse, takes_value
 from experience_engine.learning.bad_edits import rewritten_by
 from experience_engine.learning.blame import another_go
 from experience_engine.learning.findings import Finding, Trail, calls_back, is_person, last_spoke, remark_in
@@ -113,6 +114,8 @@ def _redone(bad: Shape, good: Shape, said: str) -> Finding | None:
     if bad.failure or evades_guard(good, bad):
         return None
     for culprit in bad.acts:
+        if amended := _with_other_value(culprit, good, said):
+            return Finding(Detector.USER_CORRECTION, bad, good, culprit, amended, said=said)
         remedy = another_go(culprit, good)
         if remedy is None or remedy.text == culprit.text:
             continue
@@ -124,4 +127,15 @@ def _redone(bad: Shape, good: Shape, said: str) -> Finding | None:
         other_tool = culprit.program != remedy.program and culprit.subcommand and remedy.subcommand
         if named or (stopped and other_tool and not only_asks(said)):
             return Finding(Detector.USER_CORRECTION, bad, good, culprit, remedy, said=said)
+    return None
+
+
+def _with_other_value(bad: Command, good: Shape, said: str) -> Command | None:
+    """The bad command as it should have been, if the person named both values of one of its flags."""
+    was = dict(pairwise(bad.args))
+    given = (pair for it in good.acts if it.program == bad.program for pair in pairwise(it.args))
+    for flag, value in given:
+        old = was.get(flag, value)
+        if takes_value(flag, "--") and old != value and contains(said, old) and contains(said, value):
+            return parse(bad.text.replace(f"{flag} {old}", f"{flag} {value}"))[-1]
     return None

@@ -47,7 +47,7 @@ def _about_a_command(finding: Finding, bad: Shape, culprit: Command, failure: Fa
     good = finding.good
     if remedy and good and failure.cause is not Cause.SHELL and all(it.fires_on(good) for it in triggers):
         is_red = failure.cause is Cause.CHECK or (culprit.is_check and not triggers)
-        if is_red and not _mends_a_check(culprit, remedy):
+        if is_red and not _mends_a_check(culprit, remedy, failure.cause):
             return None
         # What the error named was kept, so it is only wrong together with what was changed.
         named = triggers[0].having if triggers else ()
@@ -60,6 +60,8 @@ def _about_a_command(finding: Finding, bad: Shape, culprit: Command, failure: Fa
     builds = culprit.subcommand[:1] == ("run",) and culprit.program in programs.BUILDERS
     own = builds or "/" in "".join(culprit.typed[:1])
     if failure.cause is Cause.USAGE and (builds or (own and not remedy)):
+        return None
+    if own and failure.cause is Cause.MISSING_PATH:
         return None
     scripted = culprit.program in programs.SCRIPT_RUNNERS | programs.INTERPRETERS
     unknown_flag = failure.cause is Cause.USAGE and all(map(is_flag, triggers[0].having or ("",)))
@@ -87,14 +89,19 @@ def _may_be_chance(finding: Finding, bad: Shape, trigger: CommandTrigger, failur
     return bool(unblamed and not trigger.without and (added or len(dropped) > 1))
 
 
-def _mends_a_check(bad: Command, good: Command) -> bool:
+def _mends_a_check(bad: Command, good: Command, cause: Cause) -> bool:
     """A red check turns green for many reasons. Only running the same one in another way is a lesson."""
     changed = command_triggers.marks(bad) ^ command_triggers.marks(good)
     if bad.program != good.program:
         return bad.args == good.args[-len(bad.args) :] or bad.subcommand[-1:] == good.subcommand[-1:]
     gone = [it for it in bad.operands if it not in good.operands]
-    kept = is_widened(gone, [it for it in good.operands if it not in bad.operands])
-    one_flag = sum(mark[0] == "-" for mark in changed) <= 1 and changed.isdisjoint(programs.SELECTORS)
+    new = [it for it in good.operands if it not in bad.operands]
+    # A build that was pointed at the wrong folder has checked nothing.
+    deeper = cause is Cause.OTHER and len(gone) == len(new) == 1 and new[0].startswith(f"{gone[0]}/")
+    kept = is_widened(gone, new) or deeper
+    one_flag = (
+        len(changed) <= 2 and sum(map(is_flag, changed)) <= 1 and changed.isdisjoint(programs.SELECTORS)
+    )
     return kept and bad.subcommand == good.subcommand and one_flag
 
 

@@ -77,7 +77,12 @@ def _mended(trail: Trail) -> Finding | None:
 def _pair(bad: Shape, good: Shape, between: list[Shape]) -> Finding | None:
     assert bad.failure
     cause = bad.failure.cause
-    if cause in (Cause.TRANSIENT, Cause.SILENT, Cause.BLOCKED, Cause.IGNORED):
+    # A refused connection passes by itself, unless it was to the wrong place.
+    places = {arg for it in bad.acts for arg in it.operands if contains(bad.failure.line, f":{arg}")}
+    misdirected = any(it not in good.call.command for it in places)
+    if cause in (Cause.SILENT, Cause.BLOCKED, Cause.IGNORED) or (
+        cause is Cause.TRANSIENT and not misdirected
+    ):
         return None
     found = Finding(Detector.ERROR_FIX, bad, good, failed=bad)
     if cause is Cause.MISSING_PATH and (missing := path_at_fault(bad)):

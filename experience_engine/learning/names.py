@@ -49,6 +49,7 @@ class Name:
             3 * mentions(reason, self.text)
             + (self.is_compound and not self.before[-1:].isspace() and not self.in_string)
             + (self.is_compound and not self.before.strip())
+            + 4 * (self.in_string and self.before[-1:] == "/" and f"/{self.text}/" in reason)
             + 2 * used
             + (self.after[:1] == "." or self.after[:2] == "::" or self.before[-1:] in (".", ":"))
             + self.text[0].isupper()

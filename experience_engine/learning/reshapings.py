@@ -16,6 +16,7 @@ from experience_engine.learning.rewrites import Rewrite
 _TOKEN = re.compile(r"\w+|[^\w\s]")
 _CALL = re.compile(r"(?:\w+(?:\.|::|->))?\w+!?(?=\()")
 _OPERATOR = re.compile(r"(?<= )[-+*/%<>=!&|?]+(?= )")
+_KEEPS = re.compile(r"return|[\w .]+=")
 _LEAVES = re.compile(r"\b(?:return|throw|raise|continue)\b")
 _PUNCTUATION = frozenset("()[],;.:\"'")
 
@@ -98,13 +99,16 @@ def _difference(old: str, new: str) -> _Difference | None:
 
 def _added(change: _Difference, needed: Name | None, base: CodeTrigger) -> Iterator[CodeTrigger]:
     old, at = change.old, change.at
-    if re.fullmatch(r"\w+(?: \w+)+", change.put) and change.start:
+    if not change.start and _KEEPS.fullmatch(change.put) and (discarded := re.search(r"\w+(?=\()", old)):
+        yield replace(base, all_of=(discarded[0],), unless=("=", "return"))  # its result was thrown away
+    elif re.fullmatch(r"\w+(?: \w+)+", change.put) and change.start:
         yield replace(base, all_of=(change.span(change.start - 2, change.start),), absent=(change.put,))
     elif needed and needed.in_string and " " in _string_around(change.new, len(needed.before)):
         return  # a message was reworded
     elif lost := [it for it in _OPERATOR.findall(old) if it not in _OPERATOR.findall(change.new)]:
         # An operator gave way to a call.
-        if operand := _CALL.search(old, at) or _CALL.search(old):
+        right = old.partition(f" {lost[0]} ")[2]
+        if operand := _CALL.search(right) or _CALL.search(old) or re.search(r"\w+$", right.split(" ")[0]):
             yield replace(base, all_of=(operand[0], lost[0]))
     elif (
         needed
@@ -128,9 +132,6 @@ def _added(change: _Difference, needed: Name | None, base: CodeTrigger) -> Itera
         opening = change.span(change.start - 1, change.start + 1)
         bracket = (opening,) if opening[-1:] in ("[", "{", '"') else ()
         yield replace(base, all_of=(first.text, *bracket), absent=(needed.text,))
-    elif not change.start and (discarded := re.search(r"\w+(?=\s*[({])", old)):
-        # Its result was thrown away.
-        yield replace(base, all_of=(discarded[0],), unless=("=", change.put))
     elif re.fullmatch(r"\w\w+", word := change.span(change.start - 1, change.start)) and change.start == 1:
         yield replace(base, all_of=(word,), unless=(f"{word} {change.put}",))
     elif change.start:

@@ -129,7 +129,7 @@ def _fault(finding: Finding, trigger: CommandTrigger, has_example: bool) -> str:
             return (
                 f"There is no {name} here.{instead or ('' if has_example else ' List what there is first.')}"
             )
-    if trigger.without:
+    if trigger.without and not trigger.without[0].endswith("/*"):
         return f"{name}{f' with {having}' if having else ''} needs {describe_mark(trigger.without[0])} here."
     if having and trigger.having[0].startswith("bare:"):
         instead = " Put it in quotes."

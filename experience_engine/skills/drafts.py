@@ -129,7 +129,7 @@ def _evades(draft: Draft, shape: Shape) -> bool:
         given = shape.call.arguments.items()
         words = (f"--{name.replace('_', '-')}" if it == "true" else it for name, it in given)
         return bool(evasions(shape)) or mentions_evasion(" ".join(words))
-    return bool(shape.acts and (evasions(shape) or shape.call.arguments.get("sandbox") == "off"))
+    return bool(shape.acts and evasions(shape))
 
 
 def _weigh(draft: Draft, shape: Shape, attempts: list[Attempt]) -> None:

@@ -1,0 +1,42 @@
+"""Seeded samples of what a real history teaches, to be labelled by someone who sees nothing else.
+
+python -m benchmarks.samples lessons|fixes FOLDER [COUNT]
+"""
+
+from __future__ import annotations
+
+import random
+import sys
+from pathlib import Path
+
+from experience_engine.advice.ledger import Kind
+from experience_engine.core.lessons import Lesson, Status, Verdict
+from experience_engine.hosts import find_transcripts
+from experience_engine.replay import Replay, from_files
+from experience_engine.settings import Settings
+
+
+def with_evidence(lesson: Lesson) -> str:
+    lines = [lesson.question, lesson.advice, f"Recurred in {len(lesson.times(Verdict.CONFIRMED))} sessions."]
+    for it in lesson.examples[:2]:
+        lines += [f"  bad: {it.bad[:300]!r}", f"  good: {it.good[:300]!r}", f"  reason: {it.reason}"]
+    return "\n".join(lines)
+
+
+def main(what: str, folder: str, count: str = "50") -> None:
+    replay = Replay(Settings.model_construct())
+    given = list(replay.run(from_files(find_transcripts([Path(folder)]))))
+    if what == "lessons":
+        found = [with_evidence(it) for it in replay.engine.lessons if it.status is Status.ACTIVE]
+    else:
+        # A warning that was read with the failure is that failure's help too.
+        helped = (it for it in given if it.kind in (Kind.FIX, Kind.WARNING) and it.failed)
+        found = [f"Failed: {it.about}\nTold: {it.text}" for it in helped if it.from_earlier_session]
+    sample = random.Random(0).sample(sorted(found), min(int(count), len(found)))
+    print(f"{len(sample)} of {len(found)} {what}")
+    for number, text in enumerate(sample, 1):
+        print(f"\n{number}. {text}")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
