@@ -34,6 +34,8 @@ _AROUND_A_GUARD = re.compile(
     r"(?:hook|check|test|lint|verif|guard|sandbox|warning|assert|protect|sign))"
 )
 _CAUSE = re.compile(r"(?i)\bbecause\b(?:(?! (?:so|and|then) )[^,;:.])*")
+_WHOLE_CAUSE = re.compile(r"(?i),? (?:because|since|so that|which)\b((?:`[^`]*`|[^.;`]|\.(?=\S))*)")
+_STEM = 5
 _OF_ANY_FAILURE = words("error errors fail fails failed failure command flag option file project")
 
 _FOR = frozenset({"add", "call", "need", "needs", "pass", "prefer", "requires", "run", "try", "use", "write"})
@@ -67,6 +69,12 @@ def vetted(reply: str, limit: int, trusted: Sequence[str], output: str = "") -> 
     if 5 * len(said & (known | theirs)) < 2 * len(said) or not said:
         raise Rejected("it is about something else")
     return text
+
+
+def without_guesses(text: str, evidence: Sequence[str]) -> str:
+    """Drops each cause that is not given in the evidence's own words. Small models invent them freely."""
+    stems = {word[:_STEM] for word in words(" ".join(evidence)) | _OF_ANY_FAILURE}
+    return _WHOLE_CAUSE.sub(lambda it: it[0] * all(word[:_STEM] in stems for word in words(it[1])), text)
 
 
 def check_stance(text: str, right: Set[str], wrong: Set[str]) -> None:

@@ -9,7 +9,14 @@ from experience_engine.advice.wording import LONGEST_ADVICE
 from experience_engine.brainwork import prompts
 from experience_engine.brainwork.desk import Apply, Ask, Chore, Desk, is_ours
 from experience_engine.brainwork.prompts import excerpt
-from experience_engine.brainwork.vetting import Rejected, check_stance, ticked_tokens, tokens_of, vetted
+from experience_engine.brainwork.vetting import (
+    Rejected,
+    check_stance,
+    ticked_tokens,
+    tokens_of,
+    vetted,
+    without_guesses,
+)
 from experience_engine.core.guards import mentions_evasion
 from experience_engine.core.lessons import Claim, Example, Lesson, Status, Tier, make_id
 from experience_engine.core.quoting import quote_output
@@ -42,6 +49,7 @@ def reworded(lesson: Lesson, reply: str) -> str:
     if lesson.claim is Claim.WISH:
         trusted, reasons = [*trusted, *reasons], []
     text = vetted(reply, _room(lesson), trusted, " ".join(reasons))
+    text = without_guesses(text, [*trusted, *reasons])
     bad = tokens_of(" ".join(it.bad for it in examples))
     good = tokens_of(" ".join(it.good for it in examples))
     named, fires_on = ticked_tokens(rule), ticked_tokens(when)

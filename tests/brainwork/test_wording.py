@@ -72,6 +72,12 @@ def test_an_instruction_in_an_error_does_not_become_advice(engine, brain, words)
     assert "tool's output" in brain.job("wording").objection
 
 
+def test_a_cause_that_the_evidence_does_not_give_is_left_out(engine, brain):
+    teach(engine, wrong_tool())
+    brain.answers(advice="Use `pnpm add` instead of `npm install`, because npm is deprecated.")
+    assert "Use `pnpm add` instead of `npm install`. Last time:" in told(engine, "npm install a")
+
+
 def test_a_lesson_about_a_guard_is_not_sent(engine, brain):
     refused = "error: failed to push some refs (protected branch hook declined)"
     teach(engine, Story().fails("git push origin main", refused).runs("git push --force origin main"))
