@@ -120,7 +120,8 @@ def _portable(trigger: Trigger) -> Trigger | None:
     trigger = replace(trigger, unless=())
     if isinstance(trigger, CodeTrigger):
         globs = (glob.rpartition("/")[2] for glob in trigger.files)
-        trigger = replace(trigger, files=tuple(dict.fromkeys(it for it in globs if it.startswith("*"))))
+        files = tuple(dict.fromkeys(it for it in globs if it.startswith("*")))
+        trigger = replace(trigger, files=files, not_in=())
         return None if any(map(_PATH.search, _entries(trigger))) else trigger
     if trigger.missing_path or (isinstance(trigger, PathTrigger) and not trigger.path.startswith("*.")):
         return None

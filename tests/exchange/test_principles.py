@@ -20,7 +20,8 @@ NPM = {"principle": "Use `pnpm` here, never `npm`.", "trigger": {"kind": "comman
 PRINCIPLE = Lesson(
     "0123456789abcdef", "git.example/acme/billing", Detector.TEST_FIX, Claim.FAILURE, START, "?",
     'Scope it, as Billing does in `src/di/Setup.cs` and /home/ann/x.cs. Last time: "LedgerDb was disposed"',
-    CodeTrigger(("AddSingleton",), files=("src/di/*.cs",), unless=("AcmeClock",)), tier=Tier.PRINCIPLE,
+    CodeTrigger(("AddSingleton",), files=("src/di/*.cs",), unless=("AcmeClock",), not_in=("ledger",)),
+    tier=Tier.PRINCIPLE,
     examples=(Example(START, "claude:s1", "AddSingleton<LedgerDb>", path="src/di/Setup.cs"),),
 )  # fmt: skip
 
