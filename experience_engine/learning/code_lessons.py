@@ -19,7 +19,8 @@ _BRIEF = 200
 _COMPILER = re.compile(r"\.\w+[:(]\d+[:,]\d+|\[(?:build|setup) failed\]|\d+ issues:")
 _SLIP = re.compile(
     r"(?i)undefined|undeclared|not used|unused|redeclared|cannot use|arguments in call|mismatch|"
-    r"syntax error|cannot find|no field|unknown field|not properly formatted|\[(?:build|setup) failed\]"
+    r"syntax error|cannot find|no field|unknown field|not properly formatted|\[(?:build|setup) failed\]|"
+    r"\.\w+:\d+:\d+: .* \([a-z]+\)(?:\n|$)"  # a linter's finding, with the rule's name
 )
 
 
@@ -74,7 +75,7 @@ def _place_in(said: str, path: str) -> str:
     """The glob or the widest folder of the path that the person named, or else the file."""
     for glob in re.findall(r"[\w./-]+/[\w.-]*\*[\w*/-]*(?:\.\w+)?", said):
         if fits(path, glob):
-            return glob
+            return str(glob)
     parts = path.split("/")
     for end in range(1, len(parts)):
         folder = "/".join(parts[:end])

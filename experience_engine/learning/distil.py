@@ -23,8 +23,8 @@ from experience_engine.learning.findings import Finding
 from experience_engine.learning.notes import trigger_in
 from experience_engine.learning.path_lessons import about_a_path
 
-_PASSING = re.compile(r"^/(?:tmp|var)/|\d{3}(?:-[a-z]+){2}|\b[0-9a-f]{7,}\b")
-"""Operands that will not be used again: scratch files, branches named after a ticket, and hashes."""
+_PASSING = re.compile(r"^/(?:tmp|var)/|\$|\d{3}(?:-[a-z]+){2}|\b[0-9a-f]{7,}\b")
+"""Operands that will not be used again: scratch files, variables, branches named after a ticket, and hashes."""
 
 
 def distil(finding: Finding) -> Draft | None:

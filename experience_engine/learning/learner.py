@@ -174,9 +174,9 @@ class Learner:
         if new and bad and isinstance(new.trigger, PathTrigger) and new.trigger.missing:
             # What lies under a folder that is known not to exist needs no lesson of its own.
             wider = (it for it in self._firing(bad, project) if it.trigger and it.trigger.missing_path)
-            if known := min(wider, key=lambda it: len(it.question), default=None):
-                fix = new.fix if known.trigger == new.trigger else None
-                new = replace(new, id=known.id, trigger=known.trigger, fix=fix)
+            if widest := min(wider, key=lambda it: len(it.question), default=None):
+                fix = new.fix if widest.trigger == new.trigger else None
+                new = replace(new, id=widest.id, trigger=widest.trigger, fix=fix)
         taught = self.admit(new, bad, finding.good).id if new else ""
         if bad:
             id = make_id(project, session, bad.call.id, str(bad.call.at))

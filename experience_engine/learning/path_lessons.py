@@ -53,8 +53,8 @@ def path_advice(missing: str, draft: Draft, files_in: Callable[[str], list[str]]
             return f"{draft.advice} Use {ticked(draft.fix.path)}."
         return f"There is no folder {ticked(missing)}. Look one level up, where {ticked(draft.fix.path)} is."
     if others := [it for it in files_in(folder) if it != name][:_MOST_LISTED]:
-        place = "Its folder" if folder else "The top of the project"
-        return f"{draft.advice} {place} has {', '.join(map(ticked, others))}."
+        place = ticked(folder) if folder else "The project"
+        return f"{draft.advice} {place} has {', '.join(map(ticked, others))}; list it to see the rest."
     return f"{draft.advice} List {ticked(folder) if folder else 'the project'} before guessing a name."
 
 

@@ -23,7 +23,8 @@ RERUNS = {
         "aws s3 ls", "error: no region", "AWS_REGION=eu aws s3 ls", "aws s3 ls docs", "aws s3 ls --region eu",
     ),
     "a folder for a file": (
-        "odin run app/main.odin", "error: unknown name", "odin run app", "odin run tool/main.odin", "odin run tool",
+        "odin run app/main.odin", "error: unknown name", "odin run app",
+        "odin run tool/main.odin", "odin run tool",
     ),
     "quoting": (
         "pulumi state rm db[1]", "error: bad address", "pulumi state rm 'db[1]'",

@@ -40,11 +40,13 @@ REWRITES = {
         "await save()\nrender(page)", "render(page)",
     ),
     "a factor that was in reach": (
-        "a.lua", "function step(dt)\n  height = height + lift", "function step(dt)\n  height = height + lift * dt",
+        "a.lua", "function step(dt)\n  height = height + lift",
+        "function step(dt)\n  height = height + lift * dt",
         "function fall(dt)\n  height = height + drop", "function fall(dt)\n  height = height + drop * dt",
     ),
     "a sign in a string": (
-        "a.c", 'printf("size %d", n);', 'printf("size %u", n);', 'printf("%d rows", m);', 'printf("%u rows", m);',
+        "a.c", 'printf("size %d", n);', 'printf("size %u", n);',
+        'printf("%d rows", m);', 'printf("%u rows", m);',
     ),
     "a result thrown away": (
         "a.py", "text.strip()", "return text.strip()", "name.strip()", "name = name.strip()",
