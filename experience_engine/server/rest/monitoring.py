@@ -147,7 +147,7 @@ def metrics(daemon: Daemon) -> str:
     counts = statistics.stats(engine.ledger, engine.tallies, engine.lessons, 0.0)
     gauges = [(name, meaning, getattr(counts, name)) for name, meaning in _GAUGES.items()]
     gauges += [
-        ("hook_seconds", "Time that the daemon took to answer hooks.", counts.seconds),
+        ("hook_seconds", "Time that agents waited for hooks.", counts.seconds),
         ("uptime_seconds", "Time since the daemon started.", round(time.time() - daemon.started_at, 1)),
     ]
     return "".join(
