@@ -23,7 +23,7 @@ from experience_engine.core.quoting import quote_output
 from experience_engine.evolution.plan import Action
 
 _MOST_SHOWN = 3
-_EVIDENCE = re.compile(r'(?:The user said|The agent found|Last time): "')
+_EVIDENCE = re.compile(r'(?:The user said|The agent found|Last time): "|(?<= )\("[^"]*"\)\.$')
 _BLOCKED = re.compile(r"\bblocked\b|\bGit ignores\b")
 
 
@@ -46,7 +46,7 @@ def reworded(lesson: Lesson, reply: str) -> str:
     when = lesson.trigger.describe() if lesson.trigger else ""
     trusted = [rule, when, *(text for it in examples for text in (it.bad, it.good, it.path))]
     reasons = [it.reason for it in examples]
-    if lesson.claim is Claim.WISH:
+    if lesson.claim is Claim.WISH and lesson.tier is not Tier.PRINCIPLE:  # a principle's may be errors too
         trusted, reasons = [*trusted, *reasons], []
     text = vetted(reply, _room(lesson), trusted, " ".join(reasons))
     text = without_guesses(text, [*trusted, *reasons])
@@ -56,7 +56,7 @@ def reworded(lesson: Lesson, reply: str) -> str:
     if not (named - bad) | (named & fires_on) <= tokens_of(text):
         raise Rejected("it leaves out some of what the draft has in backticks")
     check_stance(text, named & (good - bad), bad - good)
-    return f"{text} {quoted}".strip()
+    return f"{text.removesuffix('.') if quoted[:1] == '(' else text} {quoted}".strip()
 
 
 def may_reword(lesson: Lesson) -> bool:

@@ -44,7 +44,8 @@ def stats(since: str, as_json: bool) -> None:
             [
                 ("Calls today", brain["calls_today"], f"of at most {brain['daily_cap']:,} (brain_daily_cap)"),
                 ("Jobs waiting", brain["waiting"], ""),
-                ("Accepted", brain["accepted"], f"{brain['unchanged']:,} more found nothing to change"),
+                ("Accepted", brain["accepted"], ""),
+                ("Unchanged", brain["unchanged"], "it found nothing to change"),
                 ("Rejected", brain["rejected"], "the answer failed a check, so the rules' work stands"),
             ]
         )

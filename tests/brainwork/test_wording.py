@@ -1,6 +1,7 @@
 """What a brain may and may not make of a lesson's words."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -91,6 +92,15 @@ def test_a_principle_is_worded(engine, brain):
     words = "Use `AddScoped` instead of `AddSingleton`, unless you know that the type is safe."
     brain.answers(advice=words)
     assert [(it.tier, it.advice) for it in active(engine)] == [(Tier.PRINCIPLE, words)]
+
+
+def test_the_reason_that_a_principle_quotes_stays(engine, brain):
+    teach(engine, wrong_tool())
+    (lesson,) = active(engine)
+    advice = 'Use `pnpm` here, never `npm` ("One lockfile is enough").'
+    engine.lessons.put(replace(lesson, tier=Tier.PRINCIPLE, advice=advice))
+    brain.answers(advice="Use `pnpm add` instead of `npm install`.")
+    assert active(engine)[0].advice == 'Use `pnpm add` instead of `npm install` ("One lockfile is enough").'
 
 
 def test_a_persons_words_are_not_sent_and_an_edit_during_the_call_wins(engine, brain):
