@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-import re
-
 from experience_engine.advice.ranking import SPEAKS_FROM, score
 from experience_engine.core.events import MARKER
 from experience_engine.core.lesson_shelf import BRIEFED, LessonShelf
 from experience_engine.core.lessons import Lesson, Tier
+from experience_engine.core.quoting import split_advice
 from experience_engine.core.words import shorten, tokens
 
 PRINCIPLE_TOKENS = 400
 REFLEX_TOKENS = 600
-
-_QUOTED_OUTPUT = re.compile(r' (?:Last time|The agent found): ".*')
 
 
 def briefing(lessons: LessonShelf, project: str, now: float) -> tuple[str, list[Lesson]]:
@@ -40,7 +37,7 @@ def _section(title: str, lessons: list[Lesson], budget: int) -> tuple[str, list[
 
 
 def _as_rule(lesson: Lesson) -> str:
-    advice = shorten(_QUOTED_OUTPUT.sub("", lesson.advice), 300)
     if lesson.trigger is None or lesson.tier is Tier.PRINCIPLE:
-        return advice
+        return shorten(lesson.advice, 300)
+    advice = shorten(split_advice(lesson.advice, "This worked", "The user said")[0], 300)
     return f"When {lesson.trigger.describe()}: {advice}"

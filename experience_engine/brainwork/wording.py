@@ -19,11 +19,10 @@ from experience_engine.brainwork.vetting import (
 )
 from experience_engine.core.guards import mentions_evasion
 from experience_engine.core.lessons import Claim, Example, Lesson, Status, Tier, make_id
-from experience_engine.core.quoting import quote_output
+from experience_engine.core.quoting import quote_output, split_advice
 from experience_engine.evolution.plan import Action
 
 _MOST_SHOWN = 3
-_EVIDENCE = re.compile(r'(?:The user said|The agent found|Last time): "|(?<= )\("[^"]*"\)\.$')
 _BLOCKED = re.compile(r"\bblocked\b|\bGit ignores\b")
 
 
@@ -68,8 +67,7 @@ def may_reword(lesson: Lesson) -> bool:
 
 
 def _parts(advice: str) -> tuple[str, str]:
-    found = _EVIDENCE.search(advice)
-    return (advice[: found.start()].strip(), advice[found.start() :]) if found else (advice, "")
+    return split_advice(advice, "This worked")
 
 
 def _room(lesson: Lesson) -> int:

@@ -31,5 +31,7 @@ def evolve(dry_run: bool, log: bool, as_json: bool) -> None:
             for it in moves
         ]
         first = 2 if dry_run and not log else 0
-        table(("Change", "Day", "Action", "Reason and lesson")[first:], (row[first:] for row in rows), lines=3)
+        table(
+            ("Change", "Day", "Action", "Reason and lesson")[first:], (row[first:] for row in rows), lines=3
+        )
         say("Nothing was changed." if first else "`experience restore CHANGE` undoes one.", "dim")

@@ -61,7 +61,11 @@ def _describe(it: Report) -> None:
             ("Wrong warnings", it.wrong, "the call went well"),
             ("Reminders", it.reminders, "of something that you had asked for"),
             ("Known fixes", it.fixes, "failures that were given one"),
-            ("Mended before", it.fixed_before, f"by an earlier session; {it.fixed_before_helped:,} of them got the fix"),
+            (
+                "Mended before",
+                it.fixed_before,
+                f"by an earlier session; {it.fixed_before_helped:,} of them got the fix",
+            ),
             ("Loops noticed", it.loops, ""),
             ("Offers", it.offers, f"of a note, skill or case, in {count(it.prompts, 'prompt')}"),
         ]

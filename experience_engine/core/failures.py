@@ -64,7 +64,7 @@ _RULES: list[tuple[Cause, str, str]] = [
     (Cause.SHELL, "= not found", rf"{_SH}(?P<it>=+) not found"),
     (Cause.SHELL, "read-only variable", rf"{_SH}read-only variable: (?P<it>\w+)"),
     (Cause.SHELL, "bad substitution|bad pattern|parse error|syntax error|unmatched|unexpected eof", _SH),
-    (Cause.NOT_INSTALLED, "command not found", r"^\S+ .{0,20}?command not found: (?P<it>\S+)$"),
+    (Cause.NOT_INSTALLED, "command not found", r"^(?:\S+ .{0,20}?c|C)ommand not found: (?P<it>\S+)$"),
     (Cause.NOT_INSTALLED, "not found", r"^(?:\S+: |line \d+: )*(?P<it>[^\s:]+): command not found$"),
     (Cause.NOT_INSTALLED, "not found", rf"{_SH}(?P<it>[^\s:]+): not found$"),
     (Cause.NOT_INSTALLED, "is not recognized as", rf"{_IT}{_Q} is not recognized as"),
@@ -119,8 +119,8 @@ _ERROR_LINE = re.compile(
 )
 _COMPLAINT = re.compile(r"(?i)^\W*(?:no|missing|not)\b|\bnot (?:found|set|installed|defined)\b")
 _REJECTS = re.compile(
-    r"(?i)^(?=.*(?:unknown|unrecogni[sz]ed|unsupported|no such|n't know|not (?:a |an )?(?:valid|recogni|"
-    r"support|found)|removed|no longer))"
+    r"(?i)^(?=.*(?:unknown|unrecogni[sz]ed|unsupported|no such (?!file)|n't know|"
+    r"not (?:a |an )?(?:valid|recogni|support|found)|removed|no longer))"
     r".*\b(?:flag|option|switch|argument|(?:sub)?command|task|target|script)"
 )
 """However a program words it, it has turned down something that it was given."""
@@ -129,7 +129,9 @@ _CAUSE = re.compile(
     r"\w(?:Error|Exception|Warning)\b.{0,8}: \S|^panic: |Deprecat\w*: "
     r"|(?i:\bexpected\b.{12}|\b(?:got|want)\b.*\w)"
 )
-_TALLY = re.compile(r"(?i)(?:\W|\d|\b(?:build|tests?|fail\w*|passed|in|of|errors?)\b|(?<=\d)m?s\b)*+")
+_TALLY = re.compile(
+    r"(?i)(?:\W|\d|\b(?:build|tests?|examples?|fail\w*|passed|in|of|errors?)\b|(?<=\d)m?s\b)*+"
+)
 _MOST_TRIED = 12
 _PLAIN_ERROR = re.compile(
     r"^(?:(?:fatal|[Ee]rror|ERROR): |npm (?:ERR!|error) |[\w.]+Error: )\S.*", re.MULTILINE

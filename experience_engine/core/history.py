@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 
+from experience_engine.core import code
 from experience_engine.core.events import DAY, Call, CallKind, Change
 from experience_engine.core.lessons import make_id
 from experience_engine.core.shapes import Shape
@@ -168,7 +169,9 @@ def _clue(trigger: Trigger) -> tuple[tuple[CallKind, ...], str]:
         plain = [mark for mark in trigger.having if len(mark) > 4 and mark.replace("-", "").isalnum()]
         return (CallKind.SHELL,), max((trigger.program, *trigger.subcommand, *plain), key=len)
     if isinstance(trigger, CodeTrigger):
-        return (CallKind.EDIT, CallKind.WRITE), ""
+        spelled = (name for it in trigger.all_of if "*" not in it for name in code.NAME.findall(it))
+        any_case = not trigger.files or any(map(code.ignores_case, trigger.files))
+        return (CallKind.EDIT, CallKind.WRITE), "" if any_case else max(spelled, key=len, default="")
     if isinstance(trigger, PathTrigger):
         return tuple(CallKind), trigger.key.removeprefix("path:").rpartition("/")[2]
     return (CallKind.READ, CallKind.SEARCH, CallKind.OTHER), ""

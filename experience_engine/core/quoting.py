@@ -24,6 +24,7 @@ _ORDER = re.compile(
 _SENTENCE_END = re.compile(r"(?<=[a-z0-9)'\"`])[.!;] +(?=\S)| +(?:--|—|\||#) +")
 _LINK = re.compile(r"\bhttps?://\S+")
 _PLANNING = re.compile(r"(?i)\W*(?:let me|let's|now\b|i'll|i will|i need|i'm going|next\b|first\b|done\b)")
+_EVIDENCE = re.compile(r'(Last time|The agent found|The user said|This worked): ["`]|(?<= )\("[^"]*"\)\.$')
 _SENTENCES = re.compile(r"(?<=[.!?:])\s+|(?<=[。！？])|\n+")
 
 
@@ -43,6 +44,12 @@ def quote_remark(text: str, limit: int = 150) -> str:
         return ""
     telling = [it for it in sentences(text)[:2] if not _PLANNING.match(it) and it[-1] != ":"]
     return next((_plain(it, limit) for it in (" ".join(telling), *telling) if 20 <= len(it) <= limit), "")
+
+
+def split_advice(advice: str, *kept: str) -> tuple[str, str]:
+    """A lesson's rule, and the evidence that it quotes. What `kept` introduces counts as part of the rule."""
+    at = next((it.start() for it in _EVIDENCE.finditer(advice) if it[1] not in kept), len(advice))
+    return advice[:at].strip(), advice[at:].strip()
 
 
 def quote_person(text: str, limit: int = 200) -> str:

@@ -68,7 +68,10 @@ def _of_code(sources: Sequence[Lesson], triggers: Sequence[CodeTrigger]) -> Iter
         same = (*same[:-1], same[-1] + (sign or ""))
         yield Generalisation(replace(base, all_of=same), sentence(what, "types"), fix)
         return
-    phrases = [max(anchors(lesson), key=len, default="") for lesson in sources]
+    # A member says what was done, and the type before it only to what.
+    phrases = [
+        max(anchors(it), key=lambda phrase: (phrase[0] == ".", len(phrase)), default="") for it in sources
+    ]
     if stem := _common_stem(phrases):
         yield Generalisation(replace(base, all_of=(stem,)), sentence(f"any {ticked(stem)}", "ones"), fix)
     if not (absent or instead) or not all(it[:1].isalpha() for it in phrases):

@@ -16,6 +16,7 @@ from experience_engine.core.guards import mentions_evasion
 from experience_engine.core.history import History
 from experience_engine.core.lesson_shelf import LessonShelf
 from experience_engine.core.lessons import Claim, Detector, Lesson, Status, Tier, make_id
+from experience_engine.core.quoting import split_advice
 from experience_engine.core.redact import redact
 from experience_engine.core.triggers import CodeTrigger, CommandTrigger, PathTrigger, Trigger
 from experience_engine.core.words import shorten
@@ -26,7 +27,6 @@ LONGEST_PRINCIPLE = 1000
 LONGEST_TRIGGER = 600
 """As `describe` words it."""
 
-_QUOTED_EVIDENCE = re.compile(r' ?(?:Last time|The agent found|The user said|This worked): ["`].*')
 _PATH = re.compile(
     r"\w+://[^\s`]+|[\w.+-]+@[\w-]+\.[\w.-]*\w"  # an address
     r"|(?<![\w*])(?:[~.]{0,2}/|[A-Za-z]:\\)\w[^\s`,;]*[\w/]"  # from the root, the home or here
@@ -131,7 +131,7 @@ def _portable(trigger: Trigger) -> Trigger | None:
 
 def _without_names(lesson: Lesson, in_triggers: str) -> str:
     words = lesson.advice if lesson.stated else lesson.portable_advice or lesson.advice
-    words = _PATH.sub("…", _QUOTED_EVIDENCE.sub("", redact(words)))
+    words = _PATH.sub("…", split_advice(redact(words))[0])
     name = lesson.project.rstrip("/").rpartition("/")[2]
     if name and name.lower() not in in_triggers.lower():
         words = re.sub(rf"(?i)(?<![\w-]){re.escape(name)}(?![\w-])", "…", words)

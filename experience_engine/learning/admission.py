@@ -50,7 +50,9 @@ def merged(old: Lesson, new: Lesson) -> Lesson:
             example.session,
             example.bad,
         ):
-            old = replace(old, examples=(*old.examples[:-1], example if example.good else old.examples[-1]))
+            old = replace(
+                old, examples=(*old.examples[:-1], old.examples[-1] if old.examples[-1].good else example)
+            )
         else:
             old = confirmed(old, example.session, example.at).with_example(example)
     is_open = not old.fix and not old.stated and old.project == new.project

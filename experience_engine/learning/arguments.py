@@ -24,6 +24,10 @@ def changed_argument(
         yield from _changed_text(old, new[0], reason, base) if len(gone) == len(new) == 1 else ()
     elif suffix and new and is_widened(gone, new):
         yield replace(base, having=(f"*{suffix}",))  # it wants the folder, not a file in it
+    elif new and (parameter := re.fullmatch(rf"{re.escape(old)}[?&,;](\w+=).*", new[0])):
+        yield replace(base, having=(f"{old.partition('/')[0]}*",), without=(f"*{parameter[1]}*",))
+    elif len(gone) == 1 and not new and old.isalpha() and f" {old} " in reason:
+        yield replace(base, having=(f"any:{old}",))
     elif len(gone) == len(new) == 1 and new[0].startswith(f"{old}/"):
         yield replace(base, having=(f"any:{old}|./{old}",))
     elif len(gone) == len(new) == 1 and (mark := _changed_part(old, new[0], reason)):

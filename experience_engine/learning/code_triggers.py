@@ -18,7 +18,7 @@ _QUALIFIER = re.compile(r"\w+(?:\.|::|->)$")
 _MEMBERS = re.compile(r"(?:(?:\.|::|->)\w+)+(?=[(<])")
 _VARIABLE = re.compile(r"[a-z]+(?:[A-Z_][a-z]+)+")
 _FOLDER = re.compile(r"(?<![\w/.:])(?:[a-z_-]+/)+(?:[a-z_-]+(?![\w(-]|\.\w)|(?![\w*]))")
-_SETTING = re.compile(r"""\s*["']?([\w./-]+)["']?\s*[=:]\s*["']?([\w.-]+)["']?,?""")
+_SETTING = re.compile(r"""\s*["']?([\w./-]+)["']?\s*(?:=>|[=:])\s*["']?([\w.-]+)["']?,?""")
 
 
 def code_triggers(rewrite: Rewrite, reason: str) -> Iterator[CodeTrigger]:
@@ -27,7 +27,12 @@ def code_triggers(rewrite: Rewrite, reason: str) -> Iterator[CodeTrigger]:
     # Another folder that the reason names is where the thing belongs, or where it is wrapped.
     folders = (it.rstrip("/") for it in _FOLDER.findall(reason))
     base = replace(
-        base, not_in=tuple(it for it in folders if f"{it}/" not in rewrite.path and it != "and/or")[:2]
+        base,
+        not_in=tuple(
+            it
+            for it in folders
+            if f"{it}/" not in "".join((rewrite.path, *rewrite.bad, *rewrite.good)) and it != "and/or"
+        )[:2],
     )
     for trigger in _derive(rewrite, reason, base):
         if not trigger.lines_in("\n".join(rewrite.bad), rewrite.path):
@@ -98,7 +103,7 @@ def _in_a_string(name: Name, rewrite: Rewrite, reason: str, base: CodeTrigger) -
     new = best([it for it in fresh(rewrite.inserted, rewrite.removed) if not it.in_string], reason)
     if call and new and not mentions(reason, name.text) and mentions(reason, new.text):
         # Whatever the string said, it should not have been written out.
-        yield replace(base, all_of=(f"{call[0]}(", '"'), unless=(new.text,))
+        yield replace(base, all_of=(f"{call[0]}(",), any_of=(f'{call[0]}("', '= "'), unless=(new.text,))
     if name.weight(reason) >= 0 and not name.is_common and "://" not in name.before:
         yield replace(base, all_of=(*call, name.text))
 
@@ -126,6 +131,8 @@ def _replaced(name: Name, rewrite: Rewrite, reason: str, base: CodeTrigger) -> I
     elif (qualifier := _QUALIFIER.search(name.before)) and qualifier[0].rstrip(".:->") not in kept:
         stands_alone = name.is_compound and not mentions(reason, qualifier[0].rstrip(".:->"))
         phrase = name.text if stands_alone else qualifier[0] + name.text
+    elif qualifier and qualifier[0][0].isupper() and not name.is_compound:
+        phrase = qualifier[0] + name.text
     elif (argument := re.match(r"\((\w+)", name.after)) and mentions(reason, argument[1]):
         phrase += argument[0] if argument[1][0].isupper() else ""
     elif not name.is_compound:

@@ -108,7 +108,7 @@ def _lacking(bad: Command, good: Command, reason: str, lacking: CommandTrigger) 
     needed = lacking.without[0]
     # A flag that names a folder is not needed by a command that is run there.
     value = next((it for flag, it in itertools.pairwise(good.args) if flag == needed), "")
-    if "/" in value and "." not in value.removeprefix("./"):
+    if value and ("/" in value or needed.endswith("dir")) and "." not in value.removeprefix("./"):
         lacking = replace(lacking, unless=(f"in:{posixpath.normpath(value)}",))
     elif "/" in value and len(needed) == 2:
         # The flag's long spelling is unknown, but what it is given is not.

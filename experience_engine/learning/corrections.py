@@ -41,7 +41,8 @@ _EVERYDAY = frozenset({"add", "build", "check", "commit", "fix", "git", "go", "j
 """Words that turn up in a sentence without being about a command."""
 _SHORTEST_REMARK = 16
 _ONE_OFF = re.compile(
-    r"(?i)\b(?:for now|this time|this once|just this|today|yet|this (?:pr|task|branch|one))\b"
+    r"(?i)\b(?:for now|this time|this once|just this|today|yet|this (?:pr|task|branch|one)|"
+    r"not (?:so )?sure|let(?: me|'s) (?:look at|see|try))\b"
 )
 
 
@@ -104,9 +105,10 @@ def _stated_rule(trail: Trail, message: Message) -> Finding | None:
 
 
 def _is_forbidden(command: Command, said: str) -> bool:
-    """The program is named, and a word of the command comes straight after a "no" or a "don't"."""
+    """A word of the command comes straight after "we don't", or after a "no" if the program is named too."""
     words = {command.program, *command.flags, *command.args} - _EVERYDAY
-    return contains(said, command.program) and not words.isdisjoint(_FORBIDS.findall(said))
+    custom = re.findall(r"\bwe (?:never|don'?t|do not) ([\w-]+)", said)
+    return not words.isdisjoint(_FORBIDS.findall(said) if contains(said, command.program) else custom)
 
 
 def _redone(bad: Shape, good: Shape, said: str) -> Finding | None:

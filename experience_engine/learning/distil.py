@@ -24,7 +24,7 @@ from experience_engine.learning.notes import trigger_in
 from experience_engine.learning.path_lessons import about_a_path
 
 _PASSING = re.compile(r"^/(?:tmp|var)/|\$|\d{3}(?:-[a-z]+){2}|\b[0-9a-f]{7,}\b")
-"""Operands that will not be used again: scratch files, variables, branches named after a ticket, and hashes."""
+"""Operands that will not be used again: scratch files, variables, ticket branches and hashes."""
 
 
 def distil(finding: Finding) -> Draft | None:
@@ -80,13 +80,24 @@ def _may_be_chance(finding: Finding, bad: Shape, trigger: CommandTrigger, failur
     if any(map(_PASSING.search, trigger.having)):
         return True
     if not finding.remedy or not finding.culprit:
-        return bad.is_probe and failure.cause is not Cause.NOT_INSTALLED
+        return _says_too_little(trigger, failure) or (
+            bad.is_probe and failure.cause is not Cause.NOT_INSTALLED
+        )
     # Something was dropped and the call worked, but the error had no word to say about it.
     dropped = [it.rstrip("=") for it in trigger.having if is_flag(it) or it.endswith("=")]
     added = command_triggers.marks(finding.remedy) - command_triggers.marks(finding.culprit)
     told = (failure.line if added else bad.call.output).lower()
     unblamed = dropped and not any(it.lstrip("-").lower() in told for it in dropped)
-    return bool(unblamed and not trigger.without and (added or len(dropped) > 1))
+    return bool(unblamed and not trigger.without and (added or len(dropped) > 1 or told.count("\n") > 5))
+
+
+def _says_too_little(trigger: CommandTrigger, failure: Failure) -> bool:
+    """With no fix known, one failure must by itself show that the same call will be made and fail again."""
+    if trigger.having:
+        return False
+    if failure.cause is Cause.BLOCKED:
+        return not ("hook" in failure.line.lower() or f"{trigger.program} " in failure.line)
+    return failure.cause is Cause.USAGE and trigger.program not in programs.SCRIPT_RUNNERS
 
 
 def _mends_a_check(bad: Command, good: Command, cause: Cause) -> bool:
@@ -119,7 +130,14 @@ def _about_a_tool(finding: Finding, bad: Shape, failure: Failure) -> Draft | Non
         trigger = ToolTrigger(tool)
     else:
         return None
-    return Draft((trigger,), wording.failed_tool(finding, trigger), error=ErrorTrigger(failure.signature))
+    key = named[0].partition("=")[0] if named else ""
+    fix = (
+        ToolTrigger(tool, (f"{key}={mended[key]}",))
+        if mended.get(key, "") != given.get(key, "") and key in mended
+        else None
+    )
+    advice = wording.failed_tool(finding, trigger, fix)
+    return Draft((trigger,), advice, fix=fix, error=ErrorTrigger(failure.signature))
 
 
 def _about_a_wish(finding: Finding) -> Draft | None:

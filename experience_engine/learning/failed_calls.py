@@ -7,6 +7,7 @@ import re
 from dataclasses import replace
 from difflib import SequenceMatcher
 
+from experience_engine.core import code
 from experience_engine.core.events import CallKind
 from experience_engine.core.failures import Cause
 from experience_engine.core.guards import evades_guard
@@ -139,7 +140,10 @@ def meant_path(missing: str, shape: Shape) -> str:
     folder, name = posixpath.split(missing)
     for path in shape.reads:
         other_folder, other = posixpath.split(path)
-        near = folder == other_folder and SequenceMatcher(None, name, other).ratio() >= 0.85
+        # A file that is named after its folder was a guess at whichever file there matters most.
+        main = posixpath.splitext(name) == (posixpath.basename(folder), posixpath.splitext(other)[1])
+        alike = (main and not code.is_test(other)) or SequenceMatcher(None, name, other).ratio() >= 0.85
+        near = folder == other_folder and alike
         if path != missing and (near or (name == other and path[0] not in "/~")):
             return path
     return ""

@@ -20,7 +20,7 @@ _HINT = re.compile(r"Did you mean ([\w.-]+)\?")
 
 def about_a_path(bad: Shape, good: Shape | None, failure: Failure) -> Draft | None:
     path = path_at_fault(bad)
-    if path[0] in "/~$" or path == "." or "*" in path or ":" in path:
+    if path[0] in "/~$" or path == "." or "*" in path or ":" in path or _is_doubled(path):
         return None
     if failure.cause is Cause.TOO_LARGE:
         family = re.sub(r"\d{4,}", "*", path)
@@ -34,11 +34,10 @@ def about_a_path(bad: Shape, good: Shape | None, failure: Failure) -> Draft | No
         meant = posixpath.join(posixpath.dirname(path), hint[1])
     # Mostly a guess is made once. It is worth a word if we know better, or if it will be made again.
     worth_it = bool(meant or _is_conventional(path))
-    lost = _is_doubled(path) or meant.endswith(f"/{path}")
-    why = ": the shell had already moved into that folder" if _is_doubled(path) else ""
+    lost = meant.endswith(f"/{path}")
     return Draft(
         tuple(PathTrigger(it, "read", missing=True) for it in (*_imagined_folder(path, meant), path)),
-        f"{ticked(path)} does not exist{why}.",
+        f"{ticked(path)} does not exist.",
         fix=PathTrigger(meant, "any") if meant else None,
         error=ErrorTrigger(failure.signature) if failure.named else None,
         unproven=bad.is_probe or lost or not worth_it or bool(_COMES_AND_GOES.search(path)),
@@ -68,7 +67,7 @@ def _is_conventional(path: str) -> bool:
 def _is_doubled(path: str) -> bool:
     """The agent had forgotten which folder it was in."""
     parts = path.split("/")
-    return parts[0] in parts[1:] or parts[-2:-1] == parts[-1:]
+    return "/".join(parts[:2]) in "/".join(parts[1:]) if len(parts) > 2 else parts[:1] == parts[1:]
 
 
 def _imagined_folder(path: str, meant: str) -> tuple[str, ...]:

@@ -70,6 +70,12 @@ def left_out(rewrite: Rewrite, reason: str, base: CodeTrigger) -> Iterator[CodeT
     if needed is None or needed.is_common or len(rewrite.inserted) > 3:
         return
     base = replace(base, absent=(needed.text,))
+    at = rewrite.good.index(rewrite.inserted[0]) if rewrite.inserted[0] in rewrite.good else 0
+    first, inner, last = (*rewrite.good[at : at + 3], "", "")[:3]
+    if (first, last) == rewrite.inserted and (enclosed := re.search(r"\w+(?:\.|->)\w+|\w+(?=\()", inner)):
+        opening = best(fresh([first], rewrite.bad), reason) or needed
+        yield replace(base, all_of=(enclosed[0],), absent=(opening.text,))  # it was put between the two
+        return
     used = set(re.findall(r"\w+", " ".join(rewrite.inserted)))
     for line in rewrite.bad:
         results, equals, value = line.partition("=")
@@ -78,7 +84,6 @@ def left_out(rewrite: Rewrite, reason: str, base: CodeTrigger) -> Iterator[CodeT
             return
     if not guards and not mentions(reason, needed.text):
         return
-    at = rewrite.good.index(rewrite.inserted[0]) if rewrite.inserted[0] in rewrite.good else 0
     above, below = rewrite.good[:at][-1:], rewrite.good[at + len(rewrite.inserted) :][:1]
     for line in (*below, *above):
         if line.strip() in rewrite.added and (call := _CALL.search(line)):
@@ -120,7 +125,10 @@ def _added(change: _Difference, needed: Name | None, base: CodeTrigger) -> Itera
         head = re.search(r"\b([A-Z]\w+)(?:\.\w+)*\.?$", old[:at])
         yield replace(base, all_of=(*(head.groups() if head else ()), f".{link[1]}"), absent=(needed.text,))
     elif call := enclosing_call(old[:at], qualified=needed is not None):
-        if needed:
+        if needed and change.span(change.start - 1, change.start).isdigit() and change.put[0] in "*.":
+            bare = change.span(change.start - 2, change.start + 1)  # a number lacked its unit
+            yield replace(base, all_of=(*call, bare), any_number=True)
+        elif needed:
             yield replace(base, all_of=call, absent=(needed.text,))
         elif old[at - 1 : at + 1] == "()":
             yield replace(base, all_of=(f"{call[0]}()",))
@@ -166,8 +174,9 @@ def _exchanged(change: _Difference, needed: Name | None, base: CodeTrigger) -> I
 
 def _in_a_string(change: _Difference, base: CodeTrigger) -> Iterator[CodeTrigger]:
     """The words of a string belong to the one call; its signs say how it was put together."""
-    call = enclosing_call(change.old[: change.at], qualified=False)
-    old, new = (Counter(re.findall(r"[^\w\s]", line)) for line in (change.old, change.new))
+    call = enclosing_call(change.old[: change.at], qualified=True)
+    strings = (_string_around(line, change.at) or line for line in (change.old, change.new))
+    old, new = (Counter(re.findall(r"[^\w\s]", it)) for it in strings)
     lost, gained = ([it for it in some if it not in _PUNCTUATION] for some in (old - new, new - old))
     if call and (lost or gained):
         yield replace(base, all_of=(*call, *lost[:1]), absent=() if lost else (gained[0],))

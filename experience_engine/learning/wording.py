@@ -15,6 +15,10 @@ from experience_engine.learning.command_triggers import marks
 from experience_engine.learning.findings import Finding
 
 _BLOCKED = "is blocked here. Do not work around that: do without it, or ask the user."
+_LOOK_FOR_A_RUNNER = (
+    " Use the project's task runner or version manager if it has one for it, or another tool."
+)
+_LOOK_IN_HELP = " Leave it out, or see its help for what does that job."
 
 
 def question(trigger: Trigger | None) -> str:
@@ -52,12 +56,13 @@ def portable_command(finding: Finding, trigger: CommandTrigger) -> str:
     return _fault(finding, trigger, False)
 
 
-def failed_tool(finding: Finding, trigger: ToolTrigger) -> str:
+def failed_tool(finding: Finding, trigger: ToolTrigger, fix: ToolTrigger | None) -> str:
     if trigger.without:
         fault = f"{ticked(trigger.tool)} needs {ticked(trigger.without[0])}."
     elif trigger.having and "=" in trigger.having[0]:
         name, _, value = trigger.having[0].partition("=")
-        fault = f"There is no {name} {ticked(value)} here. Do the job without it."
+        instead = f"Use {ticked(fix.having[0].partition('=')[2])}." if fix else "Do the job without it."
+        fault = f"There is no {name} {ticked(value)} here. {instead}"
     elif trigger.having:
         fault = f"{ticked(trigger.tool)} does not accept {ticked(trigger.having[0])} here. Do without it."
     else:
@@ -121,10 +126,10 @@ def _fault(finding: Finding, trigger: CommandTrigger, has_example: bool) -> str:
         case Cause.IGNORED:
             return f"Git ignores {having} here, so it cannot be added. Leave it out."
         case Cause.NOT_INSTALLED if not trigger.subcommand:
-            return f"{name} is not on the PATH here.{instead or ' Do without it.'}"
+            return f"{name} is not on the PATH here.{instead or _LOOK_FOR_A_RUNNER}"
         case Cause.USAGE if having:
             instead = "" if other else instead  # another program is no way to run this one
-            return f"{name} does not accept {having}.{instead or ('' if has_example else ' Leave it out.')}"
+            return f"{name} does not accept {having}.{instead or ('' if has_example else _LOOK_IN_HELP)}"
         case Cause.USAGE if not trigger.without:
             return (
                 f"There is no {name} here.{instead or ('' if has_example else ' List what there is first.')}"

@@ -90,6 +90,7 @@ def _tcp(daemon: Daemon) -> socket.socket:
             f"so the REST API is on {listener.getsockname()[1]}. Hooks are not affected. "
             "Set EXP_SERVER_PORT to choose another."
         )
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each kept-alive request waits 40 ms
     daemon.port = listener.getsockname()[1]
     return listener
 

@@ -109,7 +109,7 @@ def test_a_one_off_guess_speaks_only_once_it_has_been_made_again(engine):
     teach(engine, Story().reads("src/cart.py"), Story().reads("src/helpers.py", "File does not exist."))
     assert not active(engine)
     teach(engine, Story().reads("src/helpers.py", "File does not exist."))
-    assert "Its folder has `cart.py`" in told(engine, "cat src/helpers.py")
+    assert "`src` has `cart.py`" in told(engine, "cat src/helpers.py")
 
 
 def test_a_file_that_is_too_large_is_caught_unless_a_range_is_read(engine):

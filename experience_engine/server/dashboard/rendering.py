@@ -17,9 +17,9 @@ if TYPE_CHECKING:
     from jinja2 import Environment
 
 BASE = "/dashboard"
+from experience_engine.core.quoting import split_advice
 
 _TICKED = re.compile(r"`([^`\n]+)`")
-_QUOTATION = re.compile(r'(?<=\.) (?:Last time|The agent found|The user said|This worked): ["`]')
 _LABELLED = re.compile(r"\S* ?\[Experience[^\]]*\]: (.*?) \(id \w+\)", re.DOTALL)
 # Control characters, the marks that reorder text, and half surrogate pairs.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -63,7 +63,7 @@ def _code(text: str) -> Markup:
 
 def rule(advice: str) -> str:
     """What to do, without the evidence that is quoted after it."""
-    return _QUOTATION.split(advice, maxsplit=1)[0]
+    return split_advice(advice)[0] or advice
 
 
 def quotation(advice: str) -> str:
