@@ -67,7 +67,7 @@ class Advisor:
         return said
 
     def _before(self, ask: Ask, shape: Shape, project: str, now: float) -> list[_Saying]:
-        matches = [it for it in self._matcher.before(shape, project, now) if it.force is not Force.SILENT]
+        matches = self._speaking(ask, shape, project, now)
         if not matches:
             return []
         refused = [it for it in self._ledger.of_session(ask.session.key) if it.kind is Kind.REFUSAL]
@@ -87,7 +87,7 @@ class Advisor:
     def _after(self, ask: Ask, shape: Shape, project: str, now: float) -> list[_Saying]:
         said = []
         if ask.defers_advice and shape.call.outcome in (Outcome.WORKED, Outcome.FAILED):
-            matches = [it for it in self._matcher.before(shape, project, now) if _still_holds(it, shape)]
+            matches = [it for it in self._speaking(ask, shape, project, now) if _still_holds(it, shape)]
             said += self._warnings(ask, matches, project)
         if shape.failure and not said and (match := self._matcher.after(shape, project, now)):
             known = self._heard(ask, Kind.WARNING, Kind.REFUSAL, Kind.FIX)
@@ -99,6 +99,12 @@ class Advisor:
         if times == LOOP_AT and shape.fingerprint not in self._heard(ask, Kind.LOOP):
             said.append(_Saying(Kind.LOOP, shape.fingerprint, wording.loop(times)))
         return said
+
+    def _speaking(self, ask: Ask, shape: Shape, project: str, now: float) -> list[Match]:
+        matches = self._matcher.before(shape, project, now)
+        return [
+            it for it in matches if it.force is not Force.SILENT and it.lesson.host in ("", ask.session.host)
+        ]
 
     def _warnings(self, ask: Ask, matches: list[Match], project: str) -> list[_Saying]:
         heard = self._heard(ask, Kind.WARNING, Kind.REFUSAL)
@@ -125,4 +131,4 @@ class Advisor:
 def _still_holds(match: Match, shape: Shape) -> bool:
     """A prediction that a call will fail is not worth giving once the call has worked."""
     about_later = match.lesson.claim is Claim.WISH or isinstance(match.lesson.trigger, CodeTrigger)
-    return match.force is not Force.SILENT and (about_later or not shape.went_well)
+    return about_later or not shape.went_well

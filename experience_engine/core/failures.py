@@ -121,7 +121,7 @@ _COMPLAINT = re.compile(r"(?i)^\W*(?:no|missing|not)\b|\bnot (?:found|set|instal
 _REJECTS = re.compile(
     r"(?i)^(?=.*(?:unknown|unrecogni[sz]ed|unsupported|no such (?!file)|n't know|"
     r"not (?:a |an )?(?:valid|recogni|support|found)|removed|no longer))"
-    r".*\b(?:flag|option|switch|argument|(?:sub)?command|task|target|script)"
+    r".*\b(?:flag|option|switch|argument|(?:sub)?command|task|target|script|project|profile|workspace)"
 )
 """However a program words it, it has turned down something that it was given."""
 _SINGLED_OUT = re.compile(rf"(?:(?<={_Q})|(?<![\w-])(?=--?\w))[^\s\"'`‘’“”=,]*\w")
@@ -151,7 +151,7 @@ def read_failure(output: str, arguments: Collection[str] = ()) -> Failure:
     lines = [line[:MAX_LINE] for line in lines if MARKER not in line]
     if not lines:
         return Failure("", "", Cause.SILENT)
-    given = {argument.partition("=")[0] for argument in arguments if "/" not in argument}
+    given = {part for argument in arguments if "/" not in argument for part in argument.split("=")}
     for line in lines[:_MOST_TRIED]:
         if _REJECTS.search(line) and (named := [it for it in _SINGLED_OUT.findall(line) if it in given]):
             return _failure(line, Cause.USAGE, named[0], hidden=False)

@@ -135,6 +135,8 @@ class Lesson:
     """The advice without this project's paths, arguments or quoted text; empty if nothing is left."""
     everywhere: bool = False
     """It also speaks in other projects, there with `portable_advice`."""
+    host: str = ""
+    """Set if it speaks only to one host: another's sandbox has other rules."""
     tier: Tier = Tier.LESSON
     status: Status = Status.ACTIVE
     pinned: bool = False

@@ -69,6 +69,8 @@ def supplies(command: Command, mark: str, folder: str) -> bool:
     """Whether it has the mark, or what looks like another spelling of it."""
     if has_mark(command, mark, folder):
         return True
+    if any(it.partition("=")[0].lower().endswith(f"_{mark[2:]}") for it in command.variables):
+        return mark.startswith("--")
     if is_flag(mark):
         return any(
             flag.lstrip("-")[:1] == mark.lstrip("-")[0]

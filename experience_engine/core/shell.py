@@ -72,7 +72,7 @@ class Command:
             return ()
         args = self.args
         while len(args) > 2 and args[0] in ("-C", "-c") and self.program not in programs.INTERPRETERS:
-            args = args[2:]
+            args = args[1 if is_flag(args[1]) else 2 :]
         count = next((at for at, arg in enumerate(args[:3]) if not _VERB.fullmatch(arg)), 3)
         return args[:count]
 
@@ -100,7 +100,7 @@ class Command:
                 break
             if arg in (word, word[0]):  # tools abbreviate their commonest verbs to a letter
                 word = next(wanted, None)
-            elif not (arg[:1] == "-" or arg in ("exec", "run") or takes_value(previous)):
+            elif not (arg[:1] in ("-", "+") or arg in ("exec", "run") or takes_value(previous)):
                 return False
             previous = arg
         return word is None

@@ -74,7 +74,12 @@ def _of_code(sources: Sequence[Lesson], triggers: Sequence[CodeTrigger]) -> Iter
     ]
     if stem := _common_stem(phrases):
         yield Generalisation(replace(base, all_of=(stem,)), sentence(f"any {ticked(stem)}", "ones"), fix)
-    if not (absent or instead) or not all(it[:1].isalpha() for it in phrases):
+    # A sign, or a member that was only wrong on one type, is everywhere once it stands alone.
+    weak = (
+        re.match(r"[^\w.]" if len(anchors(it)) == 1 else r"\W", one)
+        for it, one in zip(sources, phrases, strict=True)
+    )
+    if not (absent or instead) or any(weak):
         return
     lines = (set(_LONG_NAME.findall(_bad_line(it).split(" = ")[-1])) - code.COMMON_WORDS for it in sources)
     if absent and (common := sorted(set.intersection(*lines))[:2]):

@@ -38,6 +38,8 @@ def changed_argument(
         if suffix:
             yield replace(base, having=(f"first:{posixpath.dirname(old)}/*",))
         yield replace(base, having=(path,), without=() if suffix else (f"*{path}/*",))
+    elif flag_added and len(gone) == len(new) == 1 and len(posixpath.commonprefix([old, new[0]])) > 5:
+        yield replace(base, having=(f"any:{old}",))
 
 
 def is_widened(gone: list[str], new: list[str]) -> bool:

@@ -67,8 +67,8 @@ def _likeness(bad: Command, other: Command) -> float:
         if refined or (other.wraps and not set(bad.operands).isdisjoint(other.args)):
             return 0.6
         if same_job(bad, other) and bad.program not in programs.READERS:
-            extended = len(ours) == 1 and "(" in "".join(ours) and words() >= 0.55  # a one-line script
-            return (0.6 if bad.subcommand or ours & theirs or not ours or extended else 0.2) + words() / 2
+            reworked = len(ours) == len(theirs) == 1 and _is_reworked(bad, other) and words() >= 0.55
+            return (0.6 if bad.subcommand or ours & theirs or not ours or reworked else 0.2) + words() / 2
         return 0.2 + words() / 2 if ours & theirs or not bad.only_looks else 0.0
     if other.program in programs.READERS and bad.program not in programs.READERS:
         return 0.0
@@ -78,6 +78,13 @@ def _likeness(bad: Command, other: Command) -> float:
         return 0.9
     errand = bad.subcommand == other.subcommand != () and bad.subcommand[-1] not in programs.LAST_VERBS
     return 0.7 if (ours and ours <= theirs) or (kin and ours == theirs) or errand else 0.0
+
+
+def _is_reworked(bad: Command, other: Command) -> bool:
+    """Its one operand is a script that may have been extended, or was changed along with a new flag."""
+    if any("(" in operand for operand in bad.operands):
+        return True
+    return set(other.flags) > set(bad.flags) and bad.program not in programs.INTERPRETERS
 
 
 def _only(commands: list[Command], first: bool = False) -> Command | None:

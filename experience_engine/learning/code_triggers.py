@@ -34,6 +34,11 @@ def code_triggers(rewrite: Rewrite, reason: str) -> Iterator[CodeTrigger]:
             if f"{it}/" not in "".join((rewrite.path, *rewrite.bad, *rewrite.good)) and it != "and/or"
         )[:2],
     )
+    # A folder of the file's own that it names is as far as the rule goes.
+    if own := [
+        it for it in rewrite.path.split("/")[:-1] if contains(reason, it if "_" in it else f" {it}/ ")
+    ]:
+        base = replace(base, files=tuple(f"*{own[-1]}/{glob}" for glob in base.files))
     for trigger in _derive(rewrite, reason, base):
         if not trigger.lines_in("\n".join(rewrite.bad), rewrite.path):
             # What it lacks was nearby all along, so it is needed on the line itself.
@@ -128,7 +133,17 @@ def _replaced(name: Name, rewrite: Rewrite, reason: str, base: CodeTrigger) -> I
     elif name.after[:1] == ".":
         member = code.NAME.match(name.after, 1)
         phrase += f".{member[0]}" if member and not contains(kept, member[0]) else "."
-    elif (qualifier := _QUALIFIER.search(name.before)) and qualifier[0].rstrip(".:->") not in kept:
+    elif (
+        (qualifier := _QUALIFIER.search(name.before))
+        and name.before[: qualifier.start()][-1:] != "."
+        and qualifier[0].rstrip(".:->") not in kept
+    ):
+        if (
+            name.is_compound
+            and qualifier[0][0].isupper()
+            and re.split(r"(?<=[a-z])[A-Z]", name.text)[0] in kept
+        ):
+            yield replace(base, all_of=(qualifier[0],))  # the same thing was done by another library
         stands_alone = name.is_compound and not mentions(reason, qualifier[0].rstrip(".:->"))
         phrase = name.text if stands_alone else qualifier[0] + name.text
     elif qualifier and qualifier[0][0].isupper() and not name.is_compound:
@@ -160,6 +175,9 @@ def _companions(name: Name, phrase: str, kept: str, reason: str) -> list[str]:
     """What else must be on the line, where the name is fine by itself."""
     gone = fresh([name.after], [kept])
     found = [it.text for it in gone if it.is_common and (f"'{it.text}'" in reason or it.before == "(")]
+    outer = enclosing_call(name.before, qualified=True)
+    if outer and "." in outer[0] and mentions(reason, owner := outer[0].partition(".")[0]) and owner in kept:
+        found.append(f"{owner}.")  # the fault is in what it was given to
     if phrase == name.text and name.is_common:
         found += [it.text for it in names_in([name.after]) if it.after[:1] in "(<[" and not it.is_common]
     elif phrase.strip(".(") == name.text and len(name.text) < 5 and not mentions(reason, name.text):

@@ -16,6 +16,9 @@ from experience_engine.core.triggers import CommandTrigger
 from experience_engine.learning.arguments import WORD, changed_argument
 from experience_engine.learning.blame import naming, same_job
 
+_FOLDER_FLAG = re.compile(r"(?:dir|directory|prefix|cwd|^-C)$")
+_SURROUNDINGS = re.compile(r"(?i)credentials|configuration|namespace|profile")
+"""An error about these is the program's, whichever subcommand met it."""
 _LIST = re.compile(r"[a-z-]+(?:, [a-z-]+)*,? or [a-z-]+")
 
 
@@ -88,8 +91,8 @@ def from_change(
 
 
 def _other_job(bad: Command, good: Command, base: CommandTrigger) -> Iterator[CommandTrigger]:
-    files = [it for it in bad.operands if it in good.args and re.search(r"/.*\.\w+$", it)]
-    if files and bad.subcommand:
+    files = [it for it in bad.operands if it in good.args and re.search(r"/.*\.[a-z]+$", it)]
+    if files and bad.subcommand and not bad.is_check and bad.subcommand[-1] not in ("run", "exec"):
         base = replace(base, having=(f"*{posixpath.splitext(files[0])[1]}",))  # the wrong tool for these
     elif bad.args == good.args and len(bad.subcommand) > 1:
         yield replace(base, subcommand=bad.subcommand[:1])  # only the program was wrong
@@ -108,14 +111,15 @@ def _lacking(bad: Command, good: Command, reason: str, lacking: CommandTrigger) 
     needed = lacking.without[0]
     # A flag that names a folder is not needed by a command that is run there.
     value = next((it for flag, it in itertools.pairwise(good.args) if flag == needed), "")
-    if value and ("/" in value or needed.endswith("dir")) and "." not in value.removeprefix("./"):
+    if value and ("/" in value or _FOLDER_FLAG.search(needed)) and not re.search(r"\.[a-z]+$", value):
         lacking = replace(lacking, unless=(f"in:{posixpath.normpath(value)}",))
     elif "/" in value and len(needed) == 2:
         # The flag's long spelling is unknown, but what it is given is not.
         lacking = replace(lacking, unless=(f"{posixpath.dirname(value)}/*",))
     occasion = _occasion(bad, reason)
     # What goes in front of the subcommand is for the program as a whole.
-    if bad.subcommand and (needed.startswith("via:") or not good.subcommand):
+    in_front = needed.startswith("via:") or (needed[0] == "-" and good.args[0].startswith(needed))
+    if bad.subcommand and (in_front or _SURROUNDINGS.search(reason)):
         yield replace(lacking, subcommand=(), having=occasion)
     yield replace(lacking, having=occasion)
     quoted = [word for it in bad.args if " " in it for word in WORD.findall(it.lower())]
@@ -149,7 +153,7 @@ def marks(command: Command) -> set[str]:
     """How it is run, as opposed to what it is run on."""
     variables = (f"{variable.partition('=')[0]}=" for variable in command.variables)
     wrappers = (f"via:{it}" for it in command.wrappers if it not in programs.WRAPPERS)
-    return {*command.flags, *variables, *wrappers}
+    return {*command.flags, *variables, *wrappers, *(it for it in command.args[:1] if it.startswith("+"))}
 
 
 def _operands(command: Command) -> list[str]:

@@ -41,7 +41,7 @@ _EVERYDAY = frozenset({"add", "build", "check", "commit", "fix", "git", "go", "j
 """Words that turn up in a sentence without being about a command."""
 _SHORTEST_REMARK = 16
 _ONE_OFF = re.compile(
-    r"(?i)\b(?:for now|this time|this once|just this|today|yet|this (?:pr|task|branch|one)|"
+    r"(?i)\b(?:for now|this time|this once|just this|(?:for|just) today|yet|this (?:pr|task|branch|one)|"
     r"not (?:so )?sure|let(?: me|'s) (?:look at|see|try))\b"
 )
 

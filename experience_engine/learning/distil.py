@@ -71,6 +71,7 @@ def _about_a_command(finding: Finding, bad: Shape, culprit: Command, failure: Fa
         portable_advice=wording.portable_command(finding, triggers[0]),
         fix=command_triggers.following(culprit, remedy) if remedy else None,
         error=ErrorTrigger(failure.signature, "" if failure.cause is Cause.SHELL else culprit.program),
+        one_host=failure.cause is Cause.BLOCKED and "hook" not in failure.line.lower(),
         everywhere=failure.cause is Cause.SHELL or (unknown_flag and not own and not scripted),
         unproven=_may_be_chance(finding, bad, triggers[0], failure) or (own and not remedy),
     )
@@ -92,12 +93,11 @@ def _may_be_chance(finding: Finding, bad: Shape, trigger: CommandTrigger, failur
 
 
 def _says_too_little(trigger: CommandTrigger, failure: Failure) -> bool:
-    """With no fix known, one failure must by itself show that the same call will be made and fail again."""
-    if trigger.having:
-        return False
-    if failure.cause is Cause.BLOCKED:
-        return not ("hook" in failure.line.lower() or f"{trigger.program} " in failure.line)
-    return failure.cause is Cause.USAGE and trigger.program not in programs.SCRIPT_RUNNERS
+    """A block that names nothing in the call may have been about that moment alone."""
+    named = trigger.having or re.search(
+        rf"(?i)hook|(?<![./\w]){re.escape(trigger.program)}[ :]", failure.line
+    )
+    return failure.cause is Cause.BLOCKED and not named
 
 
 def _mends_a_check(bad: Command, good: Command, cause: Cause) -> bool:

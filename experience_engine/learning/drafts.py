@@ -18,6 +18,7 @@ class Draft:
     fix: Trigger | None = None
     error: ErrorTrigger | None = None
     everywhere: bool = False
+    one_host: bool = False
     stated: bool = False
     unproven: bool = False
     """It stays silent until the mistake has been seen again."""

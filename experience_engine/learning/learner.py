@@ -211,6 +211,7 @@ class Learner:
             project, finding.detector, draft.claim, example.at, question(trigger), advice,
             trigger, draft.error, draft.fix, draft.portable_advice,
             everywhere=draft.everywhere and bool(draft.portable_advice),
+            host=example.session.partition(":")[0] if draft.one_host else "",
             status=Status.SILENT if quiet else Status.ACTIVE,
             stated=draft.stated, subject=subject, slow=bool(bad and bad.call.seconds >= SLOW_SECONDS),
             examples=(example,), used_at=example.at,

@@ -67,7 +67,7 @@ def _is_conventional(path: str) -> bool:
 def _is_doubled(path: str) -> bool:
     """The agent had forgotten which folder it was in."""
     parts = path.split("/")
-    return "/".join(parts[:2]) in "/".join(parts[1:]) if len(parts) > 2 else parts[:1] == parts[1:]
+    return parts[-2:-1] == parts[-1:] or (len(parts) > 2 and "/".join(parts[:2]) in "/".join(parts[1:]))
 
 
 def _imagined_folder(path: str, meant: str) -> tuple[str, ...]:

@@ -52,6 +52,8 @@ def reshaped(rewrite: Rewrite, reason: str, base: CodeTrigger) -> Iterator[CodeT
         yield replace(base, all_of=(named.text,), unindented=True)
     elif difference := _difference(old, new):
         needed = best(fresh([new], [old]), reason)
+        if _KEEPS.fullmatch(difference.put):  # its result is now kept, for the sake of another line
+            needed = best(fresh(rewrite.inserted, [old, new]), reason) or needed
         if difference.start == difference.end:
             yield from _added(difference, needed, base)
         else:
@@ -124,10 +126,16 @@ def _added(change: _Difference, needed: Name | None, base: CodeTrigger) -> Itera
         # A link was put into a chain of calls.
         head = re.search(r"\b([A-Z]\w+)(?:\.\w+)*\.?$", old[:at])
         yield replace(base, all_of=(*(head.groups() if head else ()), f".{link[1]}"), absent=(needed.text,))
-    elif call := enclosing_call(old[:at], qualified=needed is not None):
+    elif needed and change.put.endswith("=") and (kept := _CALL.match(old, at)):
+        yield replace(base, all_of=(kept[0],), absent=(needed.text,))
+    elif call := enclosing_call(old[: at + change.put.startswith("(")], qualified=needed is not None):
+        # A long method says enough by itself, whichever variable it is called on.
+        call = (re.sub(r"^[a-z]\w*(?=\.[a-z]\w{5})", "", call[0]),)
         if needed and change.span(change.start - 1, change.start).isdigit() and change.put[0] in "*.":
             bare = change.span(change.start - 2, change.start + 1)  # a number lacked its unit
             yield replace(base, all_of=(*call, bare), any_number=True)
+        elif needed and needed.before.endswith("(") and needed.after[:2] in ('("', "('"):
+            yield replace(base, all_of=(f'{call[0]}("',))
         elif needed:
             yield replace(base, all_of=call, absent=(needed.text,))
         elif old[at - 1 : at + 1] == "()":

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from difflib import SequenceMatcher
 
 from experience_engine.core.failures import Cause
@@ -17,6 +18,9 @@ from experience_engine.learning.findings import Finding
 _BLOCKED = "is blocked here. Do not work around that: do without it, or ask the user."
 _LOOK_FOR_A_RUNNER = (
     " Use the project's task runner or version manager if it has one for it, or another tool."
+)
+_SUGGESTION = re.compile(
+    r"(?i)(?:did you mean(?: this)?|most similar command is)\W+([a-z][\w:-]{0,30})\W*$", re.M
 )
 _LOOK_IN_HELP = " Leave it out, or see its help for what does that job."
 
@@ -131,9 +135,9 @@ def _fault(finding: Finding, trigger: CommandTrigger, has_example: bool) -> str:
             instead = "" if other else instead  # another program is no way to run this one
             return f"{name} does not accept {having}.{instead or ('' if has_example else _LOOK_IN_HELP)}"
         case Cause.USAGE if not trigger.without:
-            return (
-                f"There is no {name} here.{instead or ('' if has_example else ' List what there is first.')}"
-            )
+            hint = _SUGGESTION.search(finding.bad.call.output)
+            otherwise = f" It suggests {ticked(hint[1])}." if hint else " List what there is first."
+            return f"There is no {name} here.{instead or ('' if has_example else otherwise)}"
     if trigger.without and not trigger.without[0].endswith("/*"):
         return f"{name}{f' with {having}' if having else ''} needs {describe_mark(trigger.without[0])} here."
     if having and trigger.having[0].startswith("bare:"):

@@ -81,3 +81,28 @@ def test_a_value_that_the_person_corrects_is_caught_where_it_was_given(engine):
     teach(engine, story.says("Ours go to next, not master.").runs("glab mr update 3 --target next"))
     assert told(engine, "glab mr create --draft --target master")
     assert not told(engine, "glab mr create --target next")
+
+
+def test_a_flag_that_names_a_folder_is_not_needed_there(engine):
+    story = Story().fails("ninja all", "error: loading build.ninja").runs("ninja all -C out")
+    teach(engine, story)
+    assert told(engine, "ninja all -j4")
+    assert not told(engine, "cd out && ninja all")
+
+
+def test_missing_credentials_are_the_whole_programs_and_a_variable_supplies_them(engine):
+    teach(engine, Story().fails("oci os ls", "error: no credentials").runs("oci os ls --profile dev"))
+    assert told(engine, "oci compute list")
+    assert not told(engine, "OCI_PROFILE=dev oci compute list")
+
+
+def test_what_one_hosts_sandbox_forbids_is_not_told_to_another(engine):
+    teach(engine, Story(host="codex").fails("nc -l 9000", "nc: bind 9000: Operation not permitted"))
+    assert "blocked here" in told(engine, "nc -l 9001", host="codex")
+    assert not told(engine, "nc -l 9001", host="claude")
+
+
+def test_a_programs_own_suggestion_for_an_unknown_subcommand_is_passed_on(engine):
+    error = 'Error: unknown command "ls" for "kind"\n\nDid you mean this?\n\tget'
+    teach(engine, Story().fails("kind ls", error))
+    assert "It suggests `get`" in told(engine, "kind ls")

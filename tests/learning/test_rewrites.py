@@ -48,6 +48,15 @@ REWRITES = {
         "a.c", 'printf("size %d", n);', 'printf("size %u", n);',
         'printf("%d rows", m);', 'printf("%u rows", m);',
     ),
+    "a number without its unit": (
+        "a.go", "wait(ctx, 3)", "wait(ctx, 3*time.Minute)", "wait(other, 10)", "wait(ctx, limit)",
+    ),
+    "a bare string": (
+        "a.py", 'tree.locate("a/b")', 'tree.locate(Route("a/b"))', 'root.locate("c")', "root.locate(route)",
+    ),
+    "a line that needed two around it": (
+        "a.c", "queue.size += 1;", "take(&m);\nqueue.size += 1;\ngive(&m);", "queue.size -= 2;", "n += 1;",
+    ),
     "a result thrown away": (
         "a.py", "text.strip()", "return text.strip()", "name.strip()", "name = name.strip()",
     ),

@@ -12,12 +12,12 @@ from markupsafe import Markup, escape
 from starlette.responses import HTMLResponse
 
 from experience_engine.core.events import DAY, HOUR
+from experience_engine.core.quoting import split_advice
 
 if TYPE_CHECKING:
     from jinja2 import Environment
 
 BASE = "/dashboard"
-from experience_engine.core.quoting import split_advice
 
 _TICKED = re.compile(r"`([^`\n]+)`")
 _LABELLED = re.compile(r"\S* ?\[Experience[^\]]*\]: (.*?) \(id \w+\)", re.DOTALL)
