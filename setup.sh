@@ -32,7 +32,7 @@ install() {
         "$venv/bin/python" -m pip --version >/dev/null 2>&1 || "$python" -m venv --clear "$venv"
         set -- "$venv/bin/python" -m pip install "$@"
     fi
-    "$@" --quiet --disable-pip-version-check || fail "pip could not install it. Mend what it reports, and try again."
+    "$@" --prefer-binary --quiet --disable-pip-version-check || fail "pip could not install it. Mend what it reports, and try again."
 }
 
 put_on_path() {

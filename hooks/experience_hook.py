@@ -46,7 +46,9 @@ def revive(path: str) -> None:
     open(tried, "w").close()
     # A host waits for as long as anything holds the hook's pipes.
     quiet = [(posix.POSIX_SPAWN_OPEN, fd, "/dev/null", posix.O_RDWR, 0) for fd in (0, 1, 2)]
-    posix.posix_spawn("/bin/sh", ["sh", folder + "/start"], posix.environ, file_actions=quiet, setsid=True)
+    if not posix.fork():  # some builds of Python lack posix_spawn's own `setsid`
+        posix.setsid()
+        posix.posix_spawn("/bin/sh", ["sh", folder + "/start"], posix.environ, file_actions=quiet)
 
 
 try:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from importlib import import_module
 
@@ -98,6 +99,8 @@ def experience() -> None:
 
 def main() -> None:
     """The one boundary at which a failure becomes a message and an exit code."""
+    if os.name == "nt":
+        sys.exit("Error: Experience Engine needs Unix sockets and a POSIX shell. On Windows, run it in WSL.")
     try:
         experience(prog_name="experience")
     except ExperienceError as error:

@@ -83,9 +83,14 @@ def ignores_case(path: str) -> bool:
 
 def code_lines(text: str, path: str) -> list[str]:
     """The lines that hold code, with their indentation."""
-    scanner = _SCANNERS[_STYLE.get(extension(path).lower(), "hash")]
-    code = scanner.sub(lambda found: found[1] or "", text[:MAX_LENGTH])
-    return [line[:MAX_LINE].rstrip() for line in code.splitlines() if line.strip()]
+    return list(_code_lines(text[:MAX_LENGTH], _STYLE.get(extension(path).lower(), "hash")))
+
+
+@lru_cache(maxsize=32)
+def _code_lines(text: str, style: str) -> tuple[str, ...]:
+    """Each lesson that may fire on an edit asks for its lines again."""
+    code = _SCANNERS[style].sub(r"\1", text)
+    return tuple(line[:MAX_LINE].rstrip() for line in code.splitlines() if line.strip())
 
 
 def tokens_of(text: str) -> list[str]:

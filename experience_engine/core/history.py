@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import posixpath
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
 from experience_engine.core import code
 from experience_engine.core.events import DAY, Call, CallKind, Change
 from experience_engine.core.lessons import make_id
+from experience_engine.core.marks import literal
 from experience_engine.core.shapes import Shape
 from experience_engine.core.shelf import Shelf
 from experience_engine.core.triggers import CodeTrigger, CommandTrigger, PathTrigger, Trigger
@@ -150,31 +151,40 @@ class History(Shelf[Page]):
         return (page for id in reversed(self._pages.get(project, ())) if (page := self.get(id)))
 
     def _hits(self, trigger: Trigger, project: str, since: float) -> Iterator[Trace]:
-        kinds, clue = _clue(trigger)
+        kinds, clues = _clues(trigger)
         verdicts: dict[tuple[object, ...], bool] = {}
         for page in self._newest(project):
-            for it in [
-                it for it in page.traces if it.kind in kinds and (clue in it.text or clue in it.where)
-            ][::-1]:
+            traces: Sequence[Trace] = page.traces
+            for clue in clues:
+                traces = [it for it in traces if clue in it.text or clue in it.where]
+            for it in reversed(traces):
+                if it.kind not in kinds or it.at < since:
+                    continue
                 same = (it.text, it.where, it.tool, it.arguments)
-                if it.at >= since and same not in verdicts:
+                if same not in verdicts:
                     verdicts[same] = trigger.fires_on(it.shape())
-                if it.at >= since and verdicts[same]:
+                if verdicts[same]:
                     yield it
 
 
-def _clue(trigger: Trigger) -> tuple[tuple[CallKind, ...], str]:
-    """What a trace must be and hold to be worth parsing."""
+def _clues(trigger: Trigger) -> tuple[tuple[CallKind, ...], list[str]]:
+    """What a trace must be and hold to be worth parsing, the rarest first."""
+    kinds: tuple[CallKind, ...]
+    clues: list[str] = []
     if isinstance(trigger, CommandTrigger):
-        plain = [mark for mark in trigger.having if len(mark) > 4 and mark.replace("-", "").isalnum()]
-        return (CallKind.SHELL,), max((trigger.program, *trigger.subcommand, *plain), key=len)
-    if isinstance(trigger, CodeTrigger):
-        spelled = (name for it in trigger.all_of if "*" not in it for name in code.NAME.findall(it))
-        any_case = not trigger.files or any(map(code.ignores_case, trigger.files))
-        return (CallKind.EDIT, CallKind.WRITE), "" if any_case else max(spelled, key=len, default="")
-    if isinstance(trigger, PathTrigger):
-        return tuple(CallKind), trigger.key.removeprefix("path:").rpartition("/")[2]
-    return (CallKind.READ, CallKind.SEARCH, CallKind.OTHER), ""
+        kinds, clues = (
+            (CallKind.SHELL,),
+            [trigger.program, *trigger.subcommand, *map(literal, trigger.having)],
+        )
+    elif isinstance(trigger, CodeTrigger):
+        kinds = (CallKind.EDIT, CallKind.WRITE)
+        if trigger.files and not any(map(code.ignores_case, trigger.files)):
+            clues = [name for it in trigger.all_of if "*" not in it for name in code.NAME.findall(it)]
+    elif isinstance(trigger, PathTrigger):
+        kinds, clues = tuple(CallKind), [trigger.key.removeprefix("path:").rpartition("/")[2]]
+    else:
+        kinds = (CallKind.READ, CallKind.SEARCH, CallKind.OTHER)
+    return kinds, sorted(filter(None, clues), key=len, reverse=True)
 
 
 def _traces(shape: Shape, went_well: bool) -> list[Trace]:

@@ -14,6 +14,7 @@
 
 from __future__ import annotations
 
+import re
 from fnmatch import fnmatchcase
 
 from experience_engine.core.programs import WRAPPERS
@@ -81,6 +82,18 @@ def supplies(command: Command, mark: str, folder: str) -> bool:
     setting = mark[:-1].rpartition("_")[2].lower() if mark.endswith("=") else ""
     names = (arg.partition("=")[0].lower() for arg in command.args if is_flag(arg) or "=" in arg)
     return bool(setting) and any(name.endswith((f"-{setting}", f".{setting}")) for name in names)
+
+
+def literal(mark: str) -> str:
+    """Text that a command line with this mark must hold; empty if there is none."""
+    kind, _, value = mark.partition(":")
+    if value and kind in ("text", "any", "in", "via"):
+        return ""
+    if is_flag(mark) and mark[1] != "-":
+        return "-"  # it may be in a bundle
+    glob = value if value and kind in ("bare", "first") else mark
+    pieces = re.split(r"[*?]|\[(?:(.)|[^]]*)\]", glob) if "*" in glob else [glob]
+    return max(filter(None, pieces), key=lambda it: (len(it), it in "?["), default="")
 
 
 def describe_mark(mark: str) -> str:

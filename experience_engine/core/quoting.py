@@ -25,6 +25,7 @@ _SENTENCE_END = re.compile(r"(?<=[a-z0-9)'\"`])[.!;] +(?=\S)| +(?:--|—|\||#) +
 _LINK = re.compile(r"\bhttps?://\S+")
 _PLANNING = re.compile(r"(?i)\W*(?:let me|let's|now\b|i'll|i will|i need|i'm going|next\b|first\b|done\b)")
 _EVIDENCE = re.compile(r'(Last time|The agent found|The user said|This worked): ["`]|(?<= )\("[^"]*"\)\.$')
+_MOST_WEIGHED = 600
 _SENTENCES = re.compile(r"(?<=[.!?:])\s+|(?<=[。！？])|\n+")
 
 
@@ -40,10 +41,11 @@ def quote_output(line: str, limit: int = 130) -> str:
 
 def quote_remark(text: str, limit: int = 150) -> str:
     """The agent's first sentences that explain, as opposed to announcing its next step."""
-    if gives_orders(text) or mentions_evasion(text) or _LINK.search(text):
-        return ""
+    text = text[:_MOST_WEIGHED]
     telling = [it for it in sentences(text)[:2] if not _PLANNING.match(it) and it[-1] != ":"]
-    return next((_plain(it, limit) for it in (" ".join(telling), *telling) if 20 <= len(it) <= limit), "")
+    quoted = next((it for it in (" ".join(telling), *telling) if 20 <= len(it) <= limit), "")
+    suspect = quoted and (gives_orders(text) or mentions_evasion(text) or _LINK.search(text))
+    return "" if suspect else _plain(quoted, limit)
 
 
 def split_advice(advice: str, *kept: str) -> tuple[str, str]:

@@ -50,6 +50,8 @@ def revert(trail: Trail) -> Finding | None:
     last, end = trail[-1], len(trail) - 1
     if not isinstance(last, Shape) or not last.went_well:
         return None
+    if not any(_broke(it) if isinstance(it, Shape) else is_person(it) for it in trail[-REACH - 1 :]):
+        return None  # nothing has gone wrong, so the comparing of edits can be spared
     for made_at, bad, rewrite in rewritten_by(last, trail, end) if last.changes else _discarded(last, trail):
         since = trail[made_at:end]
         failed = next((it for it in reversed(since) if isinstance(it, Shape) and _broke(it)), None)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from difflib import SequenceMatcher
+from functools import lru_cache, partial
 
 from experience_engine.core import programs
 from experience_engine.core.failures import Cause
@@ -59,7 +60,7 @@ def same_job(bad: Command, other: Command) -> bool:
 
 def _likeness(bad: Command, other: Command) -> float:
     ours, theirs = (set(it.operands) - set(it.subcommand) for it in (bad, other))
-    words = SequenceMatcher(None, " ".join(bad.args)[:300], " ".join(other.args)[:300]).ratio
+    words = partial(_ratio, " ".join(bad.args)[:200], " ".join(other.args)[:200])
     if bad.program == other.program:
         if bad.operands and bad.operands == other.operands:
             return 0.6 + words() / 2  # a flag in front may have hidden which of them is a subcommand
@@ -73,11 +74,17 @@ def _likeness(bad: Command, other: Command) -> float:
     if other.program in programs.READERS and bad.program not in programs.READERS:
         return 0.0
     # Another program: given the same operands, or named nearly the same.
-    kin = SequenceMatcher(None, bad.name, other.name).ratio() >= 0.75
+    kin = ours == theirs and _ratio(bad.name, other.name) >= 0.75
     if bad.args and bad.args == other.args[-len(bad.args) :]:
         return 0.9
     errand = bad.subcommand == other.subcommand != () and bad.subcommand[-1] not in programs.LAST_VERBS
-    return 0.7 if (ours and ours <= theirs) or (kin and ours == theirs) or errand else 0.0
+    return 0.7 if (ours and ours <= theirs) or kin or errand else 0.0
+
+
+@lru_cache(maxsize=256)
+def _ratio(one: str, other: str) -> float:
+    """A failure is compared with the same calls again at each of the steps that follow it."""
+    return SequenceMatcher(None, one, other).ratio()
 
 
 def _is_reworked(bad: Command, other: Command) -> bool:

@@ -40,6 +40,13 @@ def rewrite_of(first: Change, second: Change) -> Rewrite | None:
     """None unless `second` makes a small change to what `first` brought in."""
     if first.path != second.path or not first.new:
         return None
+    replaced = {line.strip() for line in second.old.splitlines()}
+    if (
+        second.old
+        and second.old not in first.new
+        and replaced.isdisjoint(map(str.strip, first.new.splitlines()))
+    ):
+        return None
     if not second.old:
         before, after = first.new, second.new
     elif second.old in first.new:

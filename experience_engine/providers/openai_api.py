@@ -25,6 +25,8 @@ def embed(service: Service, texts: list[str]) -> Sequence[Sequence[float]]:
 
 def chat(service: Service, prompt: str, schema: Schema | None) -> str | None:
     options: dict[str, Any] = {service.preset.token_limit_field: MAX_TOKENS}
+    if service.model == service.preset.model:
+        options["extra_body"] = service.preset.no_thinking
     if schema and service.preset.takes_schema:
         shape = {"name": "reply", "schema": schema}
         options["response_format"] = {"type": "json_schema", "json_schema": shape}

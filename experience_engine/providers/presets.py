@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 
@@ -19,6 +19,8 @@ class Preset:
     takes_schema: bool = True
     """Otherwise it can only be asked for JSON of some shape."""
     token_limit_field: str = "max_tokens"
+    no_thinking: dict[str, object] = field(default_factory=dict)
+    """What keeps the default model from thinking first. Other models may reject it."""
 
     @property
     def extra(self) -> str:
@@ -52,10 +54,17 @@ EMBED_PRESETS = {
 BRAIN_PRESETS = {
     "none": Preset("None"),
     "ollama": replace(_OLLAMA, model="qwen2.5:3b"),
-    "openai": replace(_OPENAI, model="gpt-4o-mini", token_limit_field="max_completion_tokens"),
+    "openai": replace(
+        _OPENAI,
+        model="gpt-6-luna",
+        token_limit_field="max_completion_tokens",
+        no_thinking={"reasoning_effort": "none"},
+    ),
     "gemini": replace(_GEMINI, model="gemini-flash-lite-latest"),
     "claude": replace(_CLAUDE, model="claude-haiku-4-5-20251001", api="anthropic"),
-    "deepseek": replace(_DEEPSEEK, model="deepseek-flash", takes_schema=False),
+    "deepseek": replace(
+        _DEEPSEEK, model="deepseek-flash", takes_schema=False, no_thinking={"thinking": {"type": "disabled"}}
+    ),
     "siliconflow": replace(_SILICONFLOW, model="Qwen/Qwen2.5-7B-Instruct", takes_schema=False),
     "custom": _CUSTOM,
 }

@@ -52,7 +52,7 @@ def _answer(daemon: Daemon, ask: Ask, now: float, began: float) -> Answer:
         return Answer(notice=f"Experience Engine is giving no advice. {trouble}") if starting else SILENCE
     if not (project := daemon.engine.project_of(ask.session)):
         return SILENCE
-    if ask.transcript and daemon.watcher.trouble and daemon.watcher.covers(Path(ask.transcript)):
+    if ask.transcript and daemon.watcher.misses_changes and daemon.watcher.covers(Path(ask.transcript)):
         daemon.watcher.note(Path(ask.transcript).resolve())
     answer = answer_of(daemon.engine.advise(ask, project, now))
     daemon.engine.tallies.add(project.id, now, hooks=1, seconds=time.monotonic() - began)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -47,6 +48,11 @@ class Watcher(events.FileSystemEventHandler):
     @property
     def unwatched(self) -> list[Path]:
         return [folder for folder, (_, observer) in self._watched.items() if observer is None]
+
+    @property
+    def misses_changes(self) -> bool:
+        """macOS does not report what is appended to a file that its writer keeps open."""
+        return bool(self.trouble) or sys.platform == "darwin"
 
     def covers(self, path: Path) -> bool:
         return any(path.is_relative_to(folder) for folder in list(self._watched))
