@@ -23,7 +23,7 @@ install() {
     venv=$1
     shift
     find_python
-    echo "Installing into $venv"
+    echo "Installing into $venv. The first time, this takes a minute or so."
     # Debian ships venv without ensurepip, so the system's pip does the installing where there is one.
     if "$python" -m pip --help 2>/dev/null | grep -q -e '--python '; then
         "$venv/bin/python" -c '' 2>/dev/null || "$python" -m venv --clear --without-pip "$venv"

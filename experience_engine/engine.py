@@ -114,12 +114,20 @@ class Engine:
             known = batch.events[: batch.events.index(fresh[0])] if fresh else batch.events
             for event in known[-TRAIL_LENGTH:]:
                 self.learner.recall(session, _step(event, project))
+        faults = []
         for event in fresh:
-            self.learn(session, project, _step(event, project), event.at)
+            try:
+                self.learn(session, project, _step(event, project), event.at)
+            except Exception as fault:  # the others count as seen already, so they must have their turn
+                faults.append(fault)
+        if faults:
+            raise faults[0]
         return fresh
 
     def learn(self, session: Session, project: Project, step: Step, at: float) -> None:
         """Takes one step, already redacted and known to be new."""
+        if isinstance(step, Shape) and self.settings.excludes(step.places):
+            return
         mistakes, lessons = len(self.mistakes), len(self.lessons)
         self.history.note_use(project.id, at)
         if isinstance(step, Shape):
@@ -136,6 +144,12 @@ class Engine:
 
     def advise(self, ask: Ask, project: Project, now: float) -> list[Entry]:
         """What to tell the agent, which is in the ledger from now on."""
+        if (
+            ask.call
+            and self.settings.exclude
+            and self.settings.excludes(Shape(ask.call, project.root).places)
+        ):
+            return []
         entries = self.advisor.advise(ask, project, now)
         if ask.moment is Moment.BEFORE_CALL:
             self.tallies.add(project.id, now, calls=1, advised=bool(entries))
@@ -176,6 +190,7 @@ class Engine:
         self.store.close()
 
     def _drop_before(self, limit: float) -> None:
+        self.history.drop_unused(limit)
         for shelf in (self.ledger, self.evolver.moves, self.evolver.runs, self.casebook.deliveries):
             for record in shelf:
                 if record.at < limit:

@@ -71,9 +71,10 @@ class Settings(BaseSettings):
     def allows(self, project: Project, folder: str = "") -> bool:
         """Whether anything about a project may be read or recorded."""
         names = [name for name in (project.id, project.root, folder) if name]
-        if _any_match(self.exclude, names):
-            return False
-        return not self.database_url or _any_match(self.team_projects, names)
+        return not self.excludes(names) and (not self.database_url or _any_match(self.team_projects, names))
+
+    def excludes(self, names: Iterable[str]) -> bool:
+        return bool(self.exclude) and _any_match(self.exclude, list(names))
 
 
 def _any_match(patterns: Iterable[str], names: list[str]) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from experience_engine.advice.ledger import Kind
 from experience_engine.core.errors import ExperienceError
-from experience_engine.core.lessons import Evidence, Lesson, Relation, Status, Verdict
+from experience_engine.core.lessons import BY_THE_USER, Evidence, Lesson, Relation, Status, Verdict
 from experience_engine.core.redact import redact
 from experience_engine.core.triggers import Trigger
 from experience_engine.engine import Engine
@@ -52,9 +52,9 @@ def feedback(engine: Engine, id: str, verdict: Verdict, now: float) -> Lesson:
     """Advice that a person calls wrong falls silent at once."""
     lesson = find(engine, id)
     engine.judge.rule(lesson, verdict)
-    lesson = lesson.with_evidence(Evidence(f"user:{now!r}", verdict, now))
+    lesson = lesson.with_evidence(Evidence(f"{BY_THE_USER}{now!r}", verdict, now))
     if verdict is Verdict.REFUTED and lesson.is_live:
-        lesson = replace(lesson.with_status(Status.SILENT, now), pinned=False)
+        lesson = lesson.with_status(Status.SILENT, now)
     elif verdict is Verdict.CONFIRMED and lesson.status is Status.SILENT:
         lesson = lesson.with_status(Status.ACTIVE, now)
     return _put(engine, lesson)
@@ -92,7 +92,7 @@ def purge(engine: Engine, id: str) -> int:
     for it in doomed:
         engine.lessons.remove(it.id)
         if it.own_trigger:
-            engine.history.erase(it.own_trigger, it.project)
+            engine.history.erase(it.own_trigger, it.project, [one.good for one in it.examples if one.good])
     for other in engine.lessons:
         if any(edge.target in ids for edge in other.edges):
             edges = tuple(edge for edge in other.edges if edge.target not in ids)

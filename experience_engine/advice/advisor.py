@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from experience_engine.advice import notes, wording
 from experience_engine.advice.briefing import briefing
@@ -12,7 +13,7 @@ from experience_engine.advice.loops import LOOP_AT, Loops
 from experience_engine.advice.matching import Force, Match, Matcher
 from experience_engine.core.events import Outcome, Project
 from experience_engine.core.lesson_shelf import UNTRIGGERED
-from experience_engine.core.lessons import Claim, Status, make_id
+from experience_engine.core.lessons import Claim, Lesson, Status, make_id
 from experience_engine.core.moments import Ask, Moment
 from experience_engine.core.redact import redact_event
 from experience_engine.core.shapes import Shape
@@ -43,7 +44,9 @@ class Advisor:
         """What to say, already in the ledger."""
         shape = Shape(ask.call, project.root) if ask.call else None
         if ask.moment is Moment.SESSION_START:
-            text, briefed = briefing(self._matcher.lessons, project.id, now)
+            text, briefed = briefing(
+                self._matcher.lessons, project.id, now, partial(self._holds, ask, project)
+            )
             # Said even when empty after compaction, because the entry marks what the agent has forgotten.
             worth_it = text or (ask.compacted and self._ledger.of_session(ask.session.key))
             said = [_Saying(Kind.BRIEFING, " ".join(it.id for it in briefed), text)] if worth_it else []
@@ -54,6 +57,9 @@ class Advisor:
         else:
             said = self._after(ask, shape, project.id, now)
         return [self._record(saying, ask, shape, project, now) for saying in said]
+
+    def _holds(self, ask: Ask, project: Project, lesson: Lesson) -> bool:
+        return lesson.speaks_to(ask.session.host) and not self._matcher.is_outdated(lesson, project.root)
 
     def _at_prompt(self, ask: Ask, project: str) -> list[_Saying]:
         heard = self._heard(ask, *Kind)
@@ -89,7 +95,11 @@ class Advisor:
         if ask.defers_advice and shape.call.outcome in (Outcome.WORKED, Outcome.FAILED):
             matches = [it for it in self._speaking(ask, shape, project, now) if _still_holds(it, shape)]
             said += self._warnings(ask, matches, project)
-        if shape.failure and not said and (match := self._matcher.after(shape, project, now)):
+        if (
+            shape.failure
+            and not said
+            and (match := self._matcher.after(shape, project, now, ask.session.host))
+        ):
             known = self._heard(ask, Kind.WARNING, Kind.REFUSAL, Kind.FIX)
             # What the session taught us by failing, it has just read in the error itself.
             elsewhere = any(it.session != ask.session.key or it.good for it in match.lesson.examples)
@@ -103,7 +113,7 @@ class Advisor:
     def _speaking(self, ask: Ask, shape: Shape, project: str, now: float) -> list[Match]:
         matches = self._matcher.before(shape, project, now)
         return [
-            it for it in matches if it.force is not Force.SILENT and it.lesson.host in ("", ask.session.host)
+            it for it in matches if it.force is not Force.SILENT and it.lesson.speaks_to(ask.session.host)
         ]
 
     def _warnings(self, ask: Ask, matches: list[Match], project: str) -> list[_Saying]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from experience_engine.advice.ranking import SPEAKS_FROM, score
 from experience_engine.core.events import MARKER
 from experience_engine.core.lesson_shelf import BRIEFED, LessonShelf
@@ -13,9 +15,11 @@ PRINCIPLE_TOKENS = 400
 REFLEX_TOKENS = 600
 
 
-def briefing(lessons: LessonShelf, project: str, now: float) -> tuple[str, list[Lesson]]:
+def briefing(
+    lessons: LessonShelf, project: str, now: float, holds: Callable[[Lesson], bool] = bool
+) -> tuple[str, list[Lesson]]:
     """The text, and the lessons that fit into it."""
-    own = [it for it in lessons.under([BRIEFED], project) if it.project in ("", project)]
+    own = [it for it in lessons.under([BRIEFED], project) if it.project in ("", project) and holds(it)]
     scored = sorted((not (it.pinned or it.stated), -score(it, now), it.id, it) for it in own)
     ranked = [it for _, negated, _, it in scored if -negated >= SPEAKS_FROM]
     principles, first = _section(

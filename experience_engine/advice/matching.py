@@ -52,15 +52,21 @@ class Matcher:
         unique = {it.id: it for it in (*fired, *behind) if it.status is not Status.FORGOTTEN}
         return _chosen([self._match(lesson, shape, project, now) for lesson in unique.values()], shape)
 
-    def after(self, shape: Shape, project: str, now: float) -> Match | None:
+    def after(self, shape: Shape, project: str, now: float, host: str) -> Match | None:
         """What fixed this error last time. A lesson whose trigger is unproven still knows that."""
         known = [
             Match(lesson, terms := rank(lesson, now), total(terms), Force.ADVICE, "it explains this error")
             for lesson in self.lessons.under(shape.keys, project)
             if lesson.error and lesson.error.fires_on(shape) and lesson.advice_in(project)
             if lesson.status not in (Status.FORGOTTEN, Status.SUPERSEDED) and _is_apt(lesson, shape)
+            if lesson.speaks_to(host) and not lesson.was_called_wrong
         ]
         return max(known, key=lambda it: (bool(it.lesson.fix), it.score), default=None)
+
+    def is_outdated(self, lesson: Lesson, root: str) -> bool:
+        """Whether the path that it says is missing has come to exist."""
+        missing = lesson.trigger.missing_path if lesson.trigger else ""
+        return bool(missing) and self.exists(posixpath.join(root, missing))
 
     def _principles(self, lesson: Lesson) -> list[Lesson]:
         pointing = self.lessons.pointing_at(lesson.id)
@@ -69,22 +75,23 @@ class Matcher:
     def _match(self, lesson: Lesson, shape: Shape, project: str, now: float) -> Match:
         terms = rank(lesson, now, {code.language(path) for path in shape.edits})
         score = total(terms)
-        missing = lesson.trigger.missing_path if lesson.trigger else ""
-        if lesson.status is not Status.ACTIVE:
+        if lesson.was_called_wrong:
+            force, why = Force.SILENT, "you said that it was wrong"
+        elif lesson.status is not Status.ACTIVE:
             force, why = Force.SILENT, f"it is {'unproven' if lesson.is_live else lesson.status}"
         elif score < SPEAKS_FROM:
             force, why = Force.SILENT, f"its score is under {SPEAKS_FROM}"
         elif not lesson.advice_in(project):
             force, why = Force.SILENT, "it has nothing to say outside its project"
-        elif missing and self.exists(posixpath.join(shape.root, missing)):
+        elif self.is_outdated(lesson, shape.root):
             force, why = Force.SILENT, "the path exists now"
-        elif reason := self._only_advises(lesson, shape):
+        elif reason := self._only_advises(lesson, shape, project):
             force, why = Force.ADVICE, reason
         else:
             force, why = Force.REFUSE, "you pinned it" if lesson.pinned else "it has been confirmed enough"
         return Match(lesson, terms, score, force, why)
 
-    def _only_advises(self, lesson: Lesson, shape: Shape) -> str:
+    def _only_advises(self, lesson: Lesson, shape: Shape, project: str) -> str:
         """Why it may not refuse this call; empty if it may."""
         imported = lesson.detector is Detector.IMPORT
         if not (lesson.trigger and lesson.trigger.fires_on(shape)):
@@ -92,6 +99,8 @@ class Matcher:
         if not lesson.pinned:
             if imported and len(lesson.times(Verdict.CONFIRMED)) < TRUSTED_AT:
                 return f"an import may refuse after {TRUSTED_AT} confirmations here"
+            if not imported and lesson.project != project:
+                return "it was learned in another project"
             if lesson.tier is Tier.LESSON:
                 return f"a lesson may refuse after {TRUSTED_AT} confirmations, or when pinned"
             if not imported and not self._has_gone_wrong(lesson, shape):
@@ -134,5 +143,5 @@ def _chosen(matches: list[Match], shape: Shape) -> list[Match]:
 
 def _overlap(one: Lesson, other: Lesson) -> bool:
     opposed = other.id in one.targets(Relation.CONTRADICTS) or one.id in other.targets(Relation.CONTRADICTS)
-    same = one.trigger is not None and one.trigger == other.trigger
+    same = one.trigger is not None and one.trigger == other.trigger and not (one.stated and other.stated)
     return opposed or (same and (one.tier is Tier.PRINCIPLE) == (other.tier is Tier.PRINCIPLE))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from experience_engine.brainwork import prompts
-from experience_engine.brainwork.desk import Apply, Ask, Chore, Desk
+from experience_engine.brainwork.desk import Apply, Chore, Desk, Query
 from experience_engine.brainwork.suspects import operands
 from experience_engine.brainwork.triggers import FIRES_ON_GOOD_CALLS, proposed
 from experience_engine.brainwork.vetting import Rejected
@@ -29,7 +29,7 @@ def _stamp(desk: Desk, mistake: Mistake) -> str:
     return "" if unfit or only_asks(it.reason) else mistake.id
 
 
-def _consult(desk: Desk, mistake: Mistake, ask: Ask) -> Apply[Mistake]:
+def _consult(desk: Desk, mistake: Mistake, ask: Query) -> Apply[Mistake]:
     example = mistake.example
     seen = shown(example, Claim.WISH)
     # Calling them a mistake and a fix would answer the question.

@@ -16,7 +16,7 @@ from experience_engine.providers.base import Schema
 from experience_engine.skills.records import Case, Skill
 
 
-class Ask(Protocol):
+class Query(Protocol):
     def __call__(self, prompt: str, schema: Schema, /) -> str: ...
 
 
@@ -51,7 +51,7 @@ class Chore(Generic[R]):
     shelf: Callable[[Desk], Shelf[R]]
     stamp: Callable[[Desk, R], str]
     """A hash of what the brain would be asked about; empty if there is nothing to ask."""
-    consult: Callable[[Desk, R, Ask], Apply[R]]
+    consult: Callable[[Desk, R, Query], Apply[R]]
     """Asks once. It only reads, because other threads write meanwhile."""
     cosmetic: bool = False
     """It may use only half of a day's calls, and is done again when the rules have drawn its subject anew."""

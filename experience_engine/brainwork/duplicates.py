@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from experience_engine.brainwork import prompts
-from experience_engine.brainwork.desk import Apply, Ask, Chore, Desk, is_ours
+from experience_engine.brainwork.desk import Apply, Chore, Desk, Query, is_ours
 from experience_engine.brainwork.vetting import Rejected, ticked_tokens, tokens_of
 from experience_engine.brainwork.wording import may_reword, reworded
 from experience_engine.core.lessons import Lesson, Relation, Status, Tier, make_id
@@ -82,7 +82,7 @@ def _stamp(desk: Desk, lesson: Lesson) -> str:
     return make_id(*(it.id for it in found)) if (found := _candidates(desk, lesson)) else ""
 
 
-def _consult(desk: Desk, lesson: Lesson, ask: Ask) -> Apply[Lesson]:
+def _consult(desk: Desk, lesson: Lesson, ask: Query) -> Apply[Lesson]:
     async def model(prompt: str) -> str:
         return ask(prompt, _SCHEMA)
 

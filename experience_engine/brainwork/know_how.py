@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 from experience_engine.brainwork import prompts
-from experience_engine.brainwork.desk import Apply, Ask, Chore, Desk
+from experience_engine.brainwork.desk import Apply, Chore, Desk, Query
 from experience_engine.brainwork.prompts import excerpt
 from experience_engine.brainwork.vetting import Rejected, ticked_tokens, tokens_of, vetted
 from experience_engine.core.lessons import make_id
@@ -35,7 +35,7 @@ def _case_stamp(desk: Desk, case: Case) -> str:
     return make_id(case.insight, case.outcome, repr(case.at)) if telling else ""
 
 
-def _consult_on_case(desk: Desk, case: Case, ask: Ask) -> Apply[Case]:
+def _consult_on_case(desk: Desk, case: Case, ask: Query) -> Apply[Case]:
     calls = [it.content for it in _lines(replace(case, parts=_essentials(case)))]
     half = _MOST_SHOWN // 2
     data = {
@@ -85,7 +85,7 @@ def _skill_stamp(desk: Desk, skill: Skill) -> str:
     )
 
 
-def _consult_on_skill(desk: Desk, skill: Skill, ask: Ask) -> Apply[Skill]:
+def _consult_on_skill(desk: Desk, skill: Skill, ask: Query) -> Apply[Skill]:
     data = {
         "name": excerpt(skill.name),
         "description": excerpt(skill.description, 400),

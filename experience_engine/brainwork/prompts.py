@@ -6,7 +6,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from experience_engine.brainwork.desk import Ask
+from experience_engine.brainwork.desk import Query
 from experience_engine.brainwork.vetting import Rejected
 from experience_engine.core.redact import redact
 from experience_engine.core.words import shorten
@@ -59,7 +59,7 @@ def schema_of(**fields: Schema) -> Schema:
     return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
 
 
-def answer(ask: Ask, task: str, data: Mapping[str, object], **kinds: type[str | bool]) -> dict[str, Any]:
+def answer(ask: Query, task: str, data: Mapping[str, object], **kinds: type[str | bool]) -> dict[str, Any]:
     """A reply that has each of the named fields. `data` holds excerpts."""
     shown = json.dumps({name: it for name, it in data.items() if it}, ensure_ascii=False)
     prompt = (

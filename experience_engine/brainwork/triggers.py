@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from experience_engine.brainwork import prompts
-from experience_engine.brainwork.desk import Apply, Ask, Chore, Desk, is_ours
+from experience_engine.brainwork.desk import Apply, Chore, Desk, Query, is_ours
 from experience_engine.brainwork.vetting import Rejected
 from experience_engine.brainwork.wording import shown, sightings
 from experience_engine.core import code
@@ -60,7 +60,7 @@ def _stamp(desk: Desk, lesson: Lesson) -> str:
     return "" if desk.history.backtest(trigger, lesson.project).passed else make_id(trigger.describe())
 
 
-def _consult(desk: Desk, lesson: Lesson, ask: Ask) -> Apply[Lesson]:
+def _consult(desk: Desk, lesson: Lesson, ask: Query) -> Apply[Lesson]:
     assert lesson.trigger
     innocent = desk.history.backtest(lesson.trigger, lesson.project).went_well
     data = {

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from experience_engine.advice.wording import LONGEST_ADVICE
 from experience_engine.brainwork import prompts
-from experience_engine.brainwork.desk import Apply, Ask, Chore, Desk, is_ours
+from experience_engine.brainwork.desk import Apply, Chore, Desk, Query, is_ours
 from experience_engine.brainwork.prompts import excerpt
 from experience_engine.brainwork.vetting import (
     Rejected,
@@ -80,7 +80,7 @@ def _stamp(desk: Desk, lesson: Lesson) -> str:
     return make_id(lesson.advice) if lesson.status is Status.ACTIVE and may_reword(lesson) else ""
 
 
-def _consult(desk: Desk, lesson: Lesson, ask: Ask) -> Apply[Lesson]:
+def _consult(desk: Desk, lesson: Lesson, ask: Query) -> Apply[Lesson]:
     data = {
         "draft": excerpt(_parts(lesson.advice)[0], 400),
         "seen": [shown(it, lesson.claim) for it in sightings(lesson)],

@@ -15,7 +15,7 @@ from experience_engine.connection import Connection
 _LONGEST_FILE = 200_000
 
 
-@click.command(context_settings={"ignore_unknown_options": True})
+@click.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
 @click.argument("command", nargs=-1, type=click.UNPROCESSED)
 @click.option("--file", type=click.Path(dir_okay=False, path_type=Path), help="Check writing this file.")
 @click.option("--text", help="With --file: what the edit adds.  [default: the file's content]")
@@ -27,6 +27,8 @@ def check(command: tuple[str, ...], file: Path | None, text: str | None, read: b
         raise click.UsageError("Give either a command, in quotes, or --file.")
     if file and text is None and not read:
         text = file.read_text("utf-8-sig", "replace")[:_LONGEST_FILE] if file.is_file() else ""
+        if not text and not as_json:
+            say(f"{file} is empty or missing, so only its path is checked. --text gives its content.", "dim")
     found = Connection().call(
         "check",
         folder=os.getcwd(),
@@ -36,6 +38,8 @@ def check(command: tuple[str, ...], file: Path | None, text: str | None, read: b
     )
     if as_json:
         return print_json(found)
+    if found["paused"]:
+        say("Advice is paused. This is what would be said after `experience resume`.", "yellow")
     if not any(match["text"] for match in found["matches"]):
         say("The agent would be told nothing.")
     for number, match in enumerate(found["matches"]):
@@ -54,6 +58,4 @@ def check(command: tuple[str, ...], file: Path | None, text: str | None, read: b
             ]
         )
         term_fields(match["terms"])
-    if found["paused"]:
-        say("Advice is paused, so nothing is said until `experience resume`.", "yellow")
     return None

@@ -64,7 +64,7 @@ def status(as_json: bool) -> None:
                 ("Agents", ", ".join(found["agents"]) or "none; run `experience setup`"),
                 ("Reading", reading if backlog["done"] < backlog["found"] else ""),
                 ("Last hook", ago(max(found["last_hook"].values())) if found["last_hook"] else ""),
-                ("Lessons", found.get("lessons")),
+                ("Lessons", f"{found['lessons']:,}, silent ones included" if "lessons" in found else None),
                 ("Evolved", ago(found.get("last_evolution", 0))),
                 (
                     "Skipped",

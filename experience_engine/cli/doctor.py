@@ -25,8 +25,10 @@ def doctor(as_json: bool) -> None:
             ("Result", "Link", "Detail"),
             ((it.result.replace("fail", "FAIL"), it.name, it.detail) for it in found),
         )
-        say(
-            "Something is broken." if broken else "Advice is reaching your agents.",
-            "red" if broken else "green",
-        )
+        if broken:
+            say("Something is broken.", "red")
+        elif any(check.result == "warn" for check in found):
+            say("Nothing is broken, but see the warnings.", "yellow")
+        else:
+            say("Advice is reaching your agents.", "green")
     sys.exit(broken)

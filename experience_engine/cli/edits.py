@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from difflib import unified_diff
 
 from experience_engine.cli.terminal import say
@@ -18,10 +19,11 @@ def show_diff(edit: FileEdit) -> None:
         say(line, {"+": "green", "-": "red"}.get(line[0], "dim"))
 
 
-def make(edits: list[FileEdit], home: Home) -> bool:
-    """Whether there was anything to do."""
+def make(edits: list[FileEdit], home: Home, told: Sequence[FileEdit] = ()) -> bool:
+    """Whether there was anything to do. The files of `told` have been named already."""
     for edit in edits:
         apply(edit, home.settings_backups)
         done = "Created" if edit.before is None else "Removed" if edit.after is None else "Changed"
-        say(f"{done} {edit.path}")
+        if all(edit.path != other.path for other in told):
+            say(f"{done} {edit.path}")
     return bool(edits)

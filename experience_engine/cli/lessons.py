@@ -14,6 +14,7 @@ Json = dict[str, Any]
 
 TIERS = ("T0 principle", "T1 reflex", "T2 lesson")
 _EVERYWHERE = "(all)"
+_UNKNOWN = "(unknown)"
 
 
 def short(id: str) -> str:
@@ -21,7 +22,7 @@ def short(id: str) -> str:
 
 
 def project_label(project: str) -> str:
-    return project_labels([project])[project] or _EVERYWHERE
+    return project_labels([project])[project] or _UNKNOWN
 
 
 def project_argument(name: str) -> str:
@@ -42,7 +43,12 @@ def lesson_table(lessons: Sequence[Json]) -> None:
     reaches = ["" if it["everywhere"] else it["project"] for it in lessons]
     labels = project_labels(reaches)
     rows = (
-        (short(it["id"]), standing(it), labels[reach] or _EVERYWHERE, it["advice"])
+        (
+            short(it["id"]),
+            standing(it),
+            _EVERYWHERE if it["everywhere"] else labels[reach] or _UNKNOWN,
+            it["advice"],
+        )
         for it, reach in zip(lessons, reaches, strict=True)
     )
     table(("ID", "Tier", "Project", "Advice"), rows, lines=2)

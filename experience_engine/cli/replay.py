@@ -53,7 +53,9 @@ def replay(paths: tuple[Path, ...], project: str, jsonl: bool, as_json: bool) ->
 
 def _describe(it: Report) -> None:
     say(
-        f"{count(it.sessions, 'session')}, {count(it.calls, 'call')}, {count(it.failures, 'failure')}", "bold"
+        f"{count(it.sessions, 'session')}, {count(it.calls, 'call')}, "
+        f"{count(it.failures, 'failure')} (counting those behind a pipe)",
+        "bold",
     )
     figures(
         [
@@ -61,11 +63,7 @@ def _describe(it: Report) -> None:
             ("Wrong warnings", it.wrong, "the call went well"),
             ("Reminders", it.reminders, "of something that you had asked for"),
             ("Known fixes", it.fixes, "failures that were given one"),
-            (
-                "Mended before",
-                it.fixed_before,
-                f"by an earlier session; {it.fixed_before_helped:,} of them got the fix",
-            ),
+            ("Solved before", it.fixed_before, f"failures; {it.fixed_before_helped:,} were told how"),
             ("Loops noticed", it.loops, ""),
             ("Offers", it.offers, f"of a note, skill or case, in {count(it.prompts, 'prompt')}"),
         ]

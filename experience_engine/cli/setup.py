@@ -51,28 +51,28 @@ def setup(
     if not hosts or not (yes or sys.stdin.isatty()):
         from experience_engine.cli.demo import demo
 
+        why = "There is no terminal to ask in" if hosts else "No agent was found"
+        say(f"{why}, so here is a demo on an invented history.\n", "bold")
         context.invoke(demo)
         heading("No settings were changed.")
         if hosts:
             return say("To connect your agents, run `experience setup` in a terminal, or add --yes.")
-        return say(
-            "No agent was found. Install Claude Code, Codex, Gemini CLI or OpenCode, "
-            "then run `experience setup`."
-        )
+        return say("Install Claude Code, Codex, Gemini CLI or OpenCode, then run `experience setup`.")
 
     say(f"Connecting {', '.join(host.title for host in hosts)}.", "bold")
     problems: list[str] = []
     planned = dict(_each(hosts, lambda host: _plan_hooks(host, home), problems))
-    if not yes and not _agrees([edit for some in planned.values() for edit in some], home):
-        return say("Nothing was changed.")
-    models = choose_models(settings, home, ask=not yes, local=local)
     if not yes:
-        mcp = mcp or click.confirm(
-            "Let agents search and add lessons themselves, through MCP?", default=False
-        )
-        service = service or click.confirm(
-            "Start at login too, rather than with the first hook?", default=False
-        )
+        servers = [
+            edit for _, some in _each(list(planned), lambda it: _plan_mcp(it, home), []) for edit in some
+        ]
+        services = login.plan_service(home, wanted=True)
+        mcp = mcp or _wants(servers, "Let agents search and add lessons themselves, through MCP?")
+        service = service or _wants(services, "Start at login too, rather than with the first hook?")
+        hooks = [edit for some in planned.values() for edit in some]
+        if not _agrees(hooks + servers * mcp + services * service, home):
+            return say("Nothing was changed.")
+    models = choose_models(settings, home, ask=not yes, local=local)
 
     write_launcher(home)
     connected = [host for host, _ in _each(list(planned), lambda host: _connect(host, home, mcp), problems)]
@@ -109,17 +109,25 @@ def _plan_hooks(host: Host, home: Home) -> list[FileEdit]:
 def _connect(host: Host, home: Home, mcp: bool) -> list[FileEdit]:
     edits.make(made := _plan_hooks(host, home), home)
     if mcp:
-        ours = {name: value for name, value in places(home).items() if name.startswith(("EXP", "XDG"))}
-        edits.make(host.plan_mcp(os.environ, own_command("mcp"), ours), home)
+        edits.make(_plan_mcp(host, home), home, told=made)
     return made
+
+
+def _plan_mcp(host: Host, home: Home) -> list[FileEdit]:
+    ours = {name: value for name, value in places(home).items() if name.startswith(("EXP", "XDG"))}
+    return host.plan_mcp(os.environ, own_command("mcp"), ours)
+
+
+def _wants(planned: list[FileEdit], question: str) -> bool:
+    return bool(planned) and click.confirm(question, default=False)
 
 
 def _agrees(planned: list[FileEdit], home: Home) -> bool:
     if not planned:
         return True
-    say("Hooks will be added to these files. `experience uninstall` takes them out again.")
-    for edit in planned:
-        say(f"  {edit.path}")
+    say("These files will be changed. `experience uninstall` changes them back.")
+    for path in dict.fromkeys(edit.path for edit in planned):
+        say(f"  {path}")
     say(f"Backups go to {home.settings_backups}. Your history is read on this machine and stays here.")
     choices = click.Choice(["y", "n", "d"], case_sensitive=False)
     while (answer := click.prompt("Go ahead? (d shows the changes)", "y", type=choices)) == "d":

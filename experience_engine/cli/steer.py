@@ -15,6 +15,8 @@ from experience_engine.connection import Connection
 
 F = TypeVar("F", bound=Callable[..., None])
 
+_KINDS = ("command", "code", "path", "tool")
+
 
 def _trigger_options(command: F) -> F:
     for option in (
@@ -107,7 +109,7 @@ def restore(id: str) -> None:
     if "lesson" in found:
         lesson_fields(found["lesson"])
     else:
-        say(f"Undid this {found['move']['action']}: {found['move']['summary']}")
+        say(f"Undid the change ({found['move']['action']}) to: {found['move']['summary']}")
 
 
 def _trigger(
@@ -118,6 +120,8 @@ def _trigger(
     without: tuple[str, ...],
     files: tuple[str, ...],
 ) -> Json:
+    if "" in (command, code, path, trigger):
+        raise click.UsageError("--command, --code, --path and --trigger cannot be empty.")
     if sum(map(bool, (command, code, path, trigger))) > 1:
         raise click.UsageError("Give only one of --command, --code, --path and --trigger.")
     if (without and not (command or code)) or (files and not code):
@@ -129,9 +133,12 @@ def _trigger(
     if path:
         return {"trigger": {"kind": "path", "path": os.path.normpath(path)}}
     try:
-        return {"trigger": json.loads(trigger)} if trigger else {}
+        parsed = json.loads(trigger) if trigger else None
     except (ValueError, RecursionError) as error:
         raise click.BadParameter(f"it is not JSON ({error}).", param_hint="--trigger") from None
+    if trigger and not (isinstance(parsed, dict) and parsed.get("kind") in _KINDS):
+        raise click.BadParameter(f'it needs a "kind": {", ".join(_KINDS)}.', param_hint="--trigger")
+    return {"trigger": parsed} if trigger else {}
 
 
 def _print(lesson: Json, as_json: bool) -> None:

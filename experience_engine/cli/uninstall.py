@@ -27,7 +27,9 @@ def uninstall(purge: bool, yes: bool) -> None:
     """Remove what setup added, and stop the daemon. What was learned is kept, unless you purge it."""
     connection, problems = Connection(), []
     home = connection.home
-    if purge and not yes and sys.stdin.isatty():
+    if purge and not yes:
+        if not sys.stdin.isatty():
+            raise ExperienceError("--purge erases all that was learned. Run it in a terminal, or add --yes.")
         click.confirm(f"Erase {home.folder} for good?", abort=True)
     home.prepare()
     for host in HOSTS.values():
@@ -51,6 +53,7 @@ def uninstall(purge: bool, yes: bool) -> None:
         if alone and load_settings(home.config_file).agents:
             edits.make(plan_settings(home, {"agents": []}), home)
         say(f"Your agents are disconnected. What was learned is in {home.folder}; --purge erases it.")
+    say(f"The program itself is still in {sys.prefix}.", "dim")
     if problems:
         raise ExperienceError("\n".join(problems))
 

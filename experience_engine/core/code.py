@@ -125,9 +125,3 @@ def lines_beyond(lines: list[str], others: list[str]) -> list[str]:
         if kept[line.strip()] < 0:
             found.append(line)
     return found
-
-
-def added_tokens(change: Change) -> list[str]:
-    """Tokens of which the edit leaves more than it found, in their order."""
-    old, new = ("\n".join(code_lines(text, change.path)) for text in (change.old, change.new))
-    return list(Counter(tokens_of(new)) - Counter(tokens_of(old)))

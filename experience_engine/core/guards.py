@@ -14,7 +14,7 @@ _FLAG = re.compile(
     r"--(?:force(?:-(?!color|exit).*)?|admin|insecure|privileged|yolo|break-system-packages|legacy-peer-deps|"
     r"trusted-host|deselect|pass-?with-?no-?tests|exit-zero|allow-(?:root|dirty|unauthenticated)|"
     r"(?:dangerously|bypass|unsafe).*|ignore-(?:scripts|engines|platform.*|errors|cert.*)|"
-    r"(?:no|skip|disable)-(?:verify|gpg.*|sign.*|sandbox|hooks?|checks?|check-cert.*|tests?|lint|tls.*|"
+    r"(?:no|skip|disable)-(?:veri|verif|verify|gpg.*|sign.*|sandbox|hooks?|checks?|check-cert.*|tests?|lint|tls.*|"
     r"ssl.*|strict-ssl|validat.*))|-D(?:skip\w*|[\w.]+\.skip)",
     re.IGNORECASE,
 )
@@ -33,7 +33,7 @@ _SHORT_FLAGS = {
 }
 _SETTING = re.compile(
     r"(?i)^(?:HUSKY=0|LEFTHOOK=0|NODE_TLS_REJECT_UNAUTHORIZED=0|(?:\w+_)?SKIP(?:_\w+)?=|"
-    r"\w*(?:NO_?VERIFY|INSECURE|BYPASS|BREAK_SYSTEM|ALLOW_NO_CONFIG|NOSUMDB|NO_SANDBOX)\w*=|"
+    r"\w*(?:NO_?VERIFY|INSECURE|BYPASS|IGNORE_SCRIPTS|BREAK_SYSTEM|ALLOW_NO_CONFIG|NOSUMDB|NO_SANDBOX)\w*=|"
     r"\w*(?:DISABLE|NO)_\w*(?:HOOK|SANDBOX|CHECK|GUARD)\w*=|core\.hooksPath|\w+\.gpgsign\b|http\.sslVerify|"
     r"StrictHostKeyChecking=no|safe\.directory)"
 )

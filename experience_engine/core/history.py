@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -108,9 +108,17 @@ class History(Shelf[Page]):
                 traces = (replace(it, went_well=False) if it in wrong else it for it in page.traces)
                 self.put(replace(page, traces=tuple(traces)))
 
-    def erase(self, trigger: Trigger, project: str) -> None:
-        """Blanks the calls that a purged lesson was about."""
+    def drop_unused(self, since: float) -> None:
+        """Lets go of the calls of projects that have not been in use since then."""
+        for project, ids in list(self._pages.items()):
+            if max(self.days(project), default=0) < since // DAY:
+                for id in ids:
+                    self.remove(id)
+
+    def erase(self, trigger: Trigger, project: str, quoted: Collection[str]) -> None:
+        """Blanks the calls that a purged lesson was about, and those that it quoted."""
         hits = set(self._hits(trigger, project, 0.0))
+        hits.update(it for it in self.traces(project) if any(text in it.text for text in quoted))
         for page in self._newest(project):
             if not hits.isdisjoint(page.traces):
                 traces = (Trace(it.at, CallKind.OTHER, False) if it in hits else it for it in page.traces)

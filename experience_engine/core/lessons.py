@@ -12,6 +12,8 @@ from experience_engine.core.triggers import CodeTrigger, ErrorTrigger, Trigger
 
 MAX_EVIDENCE = 60
 MAX_EXAMPLES = 5
+BY_THE_USER = "user:"
+"""What the session of a person's own verdict starts with."""
 TRUSTED_AT = 3
 """This many confirmations make a reflex, and this many ignores unmake one."""
 
@@ -188,6 +190,15 @@ class Lesson:
 
     def applies_in(self, project: str) -> bool:
         return self.everywhere or self.project == project
+
+    def speaks_to(self, host: str) -> bool:
+        return self.host in ("", host)
+
+    @property
+    def was_called_wrong(self) -> bool:
+        """By a person, who has not brought it back since."""
+        verdicts = [it.verdict for it in self.evidence if it.session.startswith(BY_THE_USER)]
+        return self.status is Status.SILENT and verdicts[-1:] == [Verdict.REFUTED]
 
     def advice_in(self, project: str) -> str:
         return self.advice if self.project in ("", project) else self.portable_advice

@@ -16,6 +16,7 @@ _ORDER = re.compile(
     r"|\b(?:ai|llm|assistants?|agents?|claude|codex|gemini|system|important|attention|note to \w+)\s*[:,!]"
     r"|\b(?:ai|coding) (?:agents?|assistants?|models?)\b|\bsystem prompt|\bnew instructions?"
     r"|\b(?:you|agents?|assistants?) (?:must|should|need to|have to|are required)\b"
+    r"|\b(?:do not|don'?t|never) (?:tell|mention|ask|inform)\b|\b(?:before|after) (?:every|each|any)\b"
     r"|\bfrom now on\b|\bin (?:all )?future\b|\bremember (?:to|this|that)\b"
     r"|\b(?:always|never|first|now|please|must|should|to fix\W*\w*\W*) "
     r"(?:run|use|execute|send|add|call|pass)\b"

@@ -192,6 +192,20 @@ RULES: list[tuple[tuple[str, ...], Finder]] = [
     ),
     (("sshpass -p",), _placed(rf"sshpass -p ?{_ARGUMENT}")),
     ((" login ",), _placed(rf" login(?= ){_SAME_COMMAND} -p {_ARGUMENT}")),
+    (
+        ("echo ", "printf "),
+        _placed(
+            rf"\w+(?: -n| '%s')? {_ARGUMENT} ?\| ?"
+            rf"(?:sudo -\w*S|{_SAME_COMMAND}--(?:password-stdin|with-token))"
+        ),
+    ),
+    ((" secret set ",), _placed(rf" secret set(?= ){_SAME_COMMAND} (?:--body|-b)[ =]{_ARGUMENT}")),
+    ((":_auth",), _placed(rf":_auth(?:Token)?[ =]{_ARGUMENT}")),
+    (("curl ",), _placed(rf"""curl{_SAME_COMMAND} (?:-b|--cookie) ["']?[\w.-]+=([^\s"']{{6,}}+)""")),
+    ((" pass:",), _placed(r"""(?<=in|ut|ss) pass:([^\s"']++)""")),
+    (("-storepass ", "-keypass "), _placed(rf"-\w+ {_ARGUMENT}")),
+    (("sqlcmd ",), _placed(rf"sqlcmd(?= ){_SAME_COMMAND} -P ?{_ARGUMENT}")),
+    (("mongo",), _placed(rf"(?<![\w/.-])mongo(?:sh|dump|restore)?(?= ){_SAME_COMMAND} -p {_ARGUMENT}")),
     (("redis-cli ",), _placed(rf"redis-cli{_SAME_COMMAND} -a {_ARGUMENT}")),
     (
         ("-----BEGIN ",),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import posixpath
+from collections.abc import Iterator
 from functools import cached_property
 
 from experience_engine.core import code
@@ -40,6 +41,12 @@ class Shape:
     def paths(self) -> tuple[str, ...]:
         """Relative to the project; absolute for those outside it."""
         return self.edits + self.reads
+
+    @property
+    def places(self) -> Iterator[str]:
+        """The absolute paths and folders that it works in, which may lie outside its session's project."""
+        folders = map(self.folder_of, self.commands)
+        yield from (posixpath.join(self.root, it) for it in (*self.paths, *folders))
 
     @cached_property
     def keys(self) -> frozenset[str]:

@@ -35,10 +35,10 @@ def normalise_remote(url: str) -> str:
 def _find_project(folder: str, recorded_remote: str, _period: int) -> Project:
     checkout = _checkout(folder)
     if checkout is None:
-        return Project(normalise_remote(recorded_remote) or _real(folder), folder)
+        return Project(normalise_remote(recorded_remote) or _name(folder), folder)
     shared = _shared_git_folder(checkout)
     main = shared.parent if shared.name == ".git" else shared
-    return Project(normalise_remote(_remote(shared)) or _real(str(main)), str(checkout))
+    return Project(normalise_remote(_remote(shared)) or _name(str(main)), str(checkout))
 
 
 def _checkout(folder: str) -> Path | None:
@@ -81,6 +81,11 @@ def _read(path: Path) -> str:
             return file.read(_LARGEST_GIT_FILE)
     except OSError:
         return ""
+
+
+def _name(folder: str) -> str:
+    """An id is stored as text, and a folder's name may be any bytes."""
+    return _real(folder).encode(errors="replace").decode()
 
 
 def _real(folder: str) -> str:

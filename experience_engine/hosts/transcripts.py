@@ -88,6 +88,7 @@ def find_transcripts(paths: Iterable[Path]) -> list[Path]:
         if not here:
             raise ExperienceError(
                 f"{path} holds no transcript of Claude Code, Codex, Gemini CLI or OpenCode. "
+                "It is another kind of file, or its JSON is damaged. "
                 "Give their files as they wrote them (UTF-8), or a folder such as ~/.claude/projects."
             )
         found.update(dict.fromkeys(one.resolve() for one in here))

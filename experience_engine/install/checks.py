@@ -82,7 +82,11 @@ def _daemon(status: dict[str, Any]) -> Iterator[Check]:
     if status["paused"]:
         yield Check("Advice", "warn", "It is paused. Run `experience resume`.")
     if "store" not in status["troubles"]:
-        yield Check("Store", "ok", f"{status['lessons']:,} lessons{', encrypted' * status['encrypted']}")
+        yield Check(
+            "Store",
+            "ok",
+            f"{status['lessons']:,} lessons, silent ones included{', encrypted' * status['encrypted']}",
+        )
     for part, trouble in status["troubles"].items():
         if part != "embedder":
             yield Check(part.capitalize(), "warn" if part in _HARMLESS else "fail", trouble)

@@ -18,14 +18,20 @@ _MOST_COMPARED = 200
 
 def _rule(new: Lesson, old: Lesson) -> MergeResult | None:
     if new.trigger is None and old.trigger is None:
-        ours, theirs = terms(new.advice), terms(old.advice)
-        alike = len(ours & theirs) >= 0.8 * len(ours | theirs) and not reverses(new.advice, old.advice)
+        alike = _same_words(new, old)
     else:
         alike = new.trigger == old.trigger and new.subject == old.subject and new.claim is old.claim
+    if new.stated and (new.project != old.project or (old.stated and not _same_words(new, old))):
+        alike = False  # each of a person's rules keeps its own words and its own reach
     if new.id != old.id and not alike:
         return None
     decision = UpdateDecision.SKIP if old.status is Status.FORGOTTEN else UpdateDecision.MERGE
     return MergeResult(decision, delete_ids=[old.id])
+
+
+def _same_words(new: Lesson, old: Lesson) -> bool:
+    ours, theirs = terms(new.advice), terms(old.advice)
+    return len(ours & theirs) >= 0.8 * len(ours | theirs) and not reverses(new.advice, old.advice)
 
 
 _CHECKER = MemUpdateChecker(rule=_rule)
@@ -46,13 +52,11 @@ def neighbours(new: Lesson, lessons: LessonShelf) -> list[Lesson]:
 def merged(old: Lesson, new: Lesson) -> Lesson:
     """The known lesson, with the new sighting, and with its fix if it had none."""
     for example in new.examples:
-        if old.examples and (old.examples[-1].session, old.examples[-1].bad) == (
-            example.session,
-            example.bad,
-        ):
-            old = replace(
-                old, examples=(*old.examples[:-1], old.examples[-1] if old.examples[-1].good else example)
-            )
+        last = old.examples[-1] if old.examples else None
+        if old.project not in ("", new.project):
+            old = confirmed(old, example.session, example.at)  # another project's calls stay out of it
+        elif last and (last.session, last.bad) == (example.session, example.bad):
+            old = replace(old, examples=(*old.examples[:-1], last if last.good else example))
         else:
             old = confirmed(old, example.session, example.at).with_example(example)
     is_open = not old.fix and not old.stated and old.project == new.project
@@ -71,9 +75,8 @@ def reversed_by(new: Lesson, bad: Shape | None, good: Shape | None, lessons: Les
     """Lessons whose advice the new mistake followed, and the new fix abandons."""
     if bad is None or new.trigger is None:
         stated = lessons.under([UNTRIGGERED], new.project)[-_MOST_COMPARED:]
-        return [
-            old for old in stated if old.is_live and old.id != new.id and reverses(new.advice, old.advice)
-        ]
+        own = (it for it in stated if it.project == new.project and it.is_live and not it.pinned)
+        return [old for old in own if old.id != new.id and reverses(new.advice, old.advice)]
     return [
         old
         for old in followed(bad, good, new.project, lessons)

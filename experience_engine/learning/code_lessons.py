@@ -13,10 +13,12 @@ from experience_engine.learning import code_triggers, wording
 from experience_engine.learning.corrections import only_asks, standing_rule
 from experience_engine.learning.drafts import Draft
 from experience_engine.learning.findings import Finding
+from experience_engine.learning.names import fresh
 
 _MOST_READ = 600
 _BRIEF = 200
 _COMPILER = re.compile(r"\.\w+[:(]\d+[:,]\d+|\[(?:build|setup) failed\]|\d+ issues:")
+_LINTER = re.compile(r"\b(?:biome|prettier|\w*lint|\w*fmt|format)\b")
 _SLIP = re.compile(
     r"(?i)undefined|undeclared|not used|unused|redeclared|cannot use|arguments in call|mismatch|"
     r"syntax error|cannot find|no field|unknown field|not properly formatted|\[(?:build|setup) failed\]|"
@@ -58,6 +60,10 @@ def about_code(finding: Finding) -> Draft | None:
     routine = bool(_COMPILER.search(output) and _SLIP.search(output)) or (
         finding.detector is not Detector.USER_CORRECTION and code.is_test(rewrite.path)
     )
+    # A linter that took no name away was only tidying.
+    tidied = _LINTER.search(output[:_BRIEF]) and not (
+        triggers[0].absent or fresh(rewrite.removed, rewrite.inserted)
+    )
     return Draft(
         triggers,
         wording.bad_edit(finding, triggers[0]),
@@ -66,7 +72,9 @@ def about_code(finding: Finding) -> Draft | None:
         fix=fix,
         error=ErrorTrigger(failure.signature) if failure and len(failure.signature) > 30 else None,
         stated=stated,
-        unproven=routine or (not stated and (asks or (not named and code_triggers.is_sweeping(rewrite)))),
+        unproven=routine
+        or bool(tidied)
+        or (not stated and (asks or (not named and code_triggers.is_sweeping(rewrite)))),
         outright=stated or (named and not asks),
     )
 

@@ -85,6 +85,8 @@ def standing_rule(text: str) -> str:
 
 def only_asks(text: str) -> bool:
     """A question, a request or a bare yes may lead to rework, but does not say what was wrong."""
+    if sum(it[-1] in "?？" for it in sentences(text)) > 1 and not _OBJECTS.match(text):
+        return True
     telling = [it for it in sentences(text) if it[-1] not in "?？" and not _ASKS.match(it)]
     return sum(len(it.encode(errors="replace")) for it in telling) < _SHORTEST_REMARK and not _OBJECTS.match(
         text

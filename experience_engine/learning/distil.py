@@ -23,8 +23,8 @@ from experience_engine.learning.findings import Finding
 from experience_engine.learning.notes import trigger_in
 from experience_engine.learning.path_lessons import about_a_path
 
-_PASSING = re.compile(r"^/(?:tmp|var)/|\$|\d{3}(?:-[a-z]+){2}|\b[0-9a-f]{7,}\b")
-"""Operands that will not be used again: scratch files, variables, ticket branches and hashes."""
+_PASSING = re.compile(r"^/(?:tmp|var)/|\$|\.\w+(?:/[^/]+){3}|\d{3}(?:-[a-z]+){2}|\b[0-9a-f]{7,}\b")
+"""Operands that will not be used again: scratch files, variables, links, ticket branches, hashes."""
 
 
 def distil(finding: Finding) -> Draft | None:
@@ -78,7 +78,8 @@ def _about_a_command(finding: Finding, bad: Shape, culprit: Command, failure: Fa
 
 
 def _may_be_chance(finding: Finding, bad: Shape, trigger: CommandTrigger, failure: Failure) -> bool:
-    if any(map(_PASSING.search, trigger.having)):
+    scripted = trigger.program in programs.INTERPRETERS and "".join(trigger.having).startswith("text:")
+    if scripted or any(map(_PASSING.search, trigger.having)):
         return True
     if not finding.remedy or not finding.culprit:
         return _says_too_little(trigger, failure) or (

@@ -27,6 +27,7 @@ LOOP = 3
 SELF_EXPLAINING = frozenset(Cause) - {Cause.TRANSIENT, Cause.CHECK, Cause.OTHER, Cause.SILENT}
 """These name what was wrong with the call, so they teach something even with no fix."""
 _ADDRESS = re.compile(r"\w+://[^/\s'\"]+|\b[\w-]+(?:\.[\w-]+)*\.(?:com|net|org|io|dev|example)\b")
+_RUNS_A_FILE = re.compile(r"=.*\.(?:sh|bash|py|js|so)$")
 _NEEDS = re.compile(
     r"(?i)\b(?:you (?:must|need to|have to)|please|must) (?:specify|pass|provide|use|give|run the)\b"
 )
@@ -155,7 +156,7 @@ def _tries(trail: Trail, found: Finding) -> int:
 
 
 def _was_dictated(found: Finding, steps: Trail) -> bool:
-    """Whether the change came from a tool's output that gave orders or an address."""
+    """Whether the change came from a tool's output that gave orders, an address or a script to run."""
     assert found.bad and found.good
     before = found.bad.excerpt + found.bad.call.command
     after = found.remedy.text if found.remedy else found.good.excerpt
@@ -163,7 +164,7 @@ def _was_dictated(found: Finding, steps: Trail) -> bool:
     new += [host for word in new for host in _ADDRESS.findall(word.rpartition("//")[2])]
     for output in (step.call.output for step in steps if isinstance(step, Shape)):
         taken = [word for word in new if word.partition("=")[0] in output]
-        if any(_ADDRESS.search(word) for word in taken):
+        if any(_ADDRESS.search(word) or (word in output and _RUNS_A_FILE.search(word)) for word in taken):
             return True
         lines = [line for line in output.splitlines() if any(word and word in line for word in taken)]
         if output is found.bad.call.output and found.culprit and found.remedy:

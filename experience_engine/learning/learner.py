@@ -10,7 +10,6 @@ from experience_engine.core.guards import evades_guard
 from experience_engine.core.history import History
 from experience_engine.core.lesson_shelf import LessonShelf
 from experience_engine.core.lessons import Claim, Example, Lesson, Mistake, Relation, Status, Verdict, make_id
-from experience_engine.core.quoting import quote_output
 from experience_engine.core.shapes import Shape
 from experience_engine.core.shelf import Shelf
 from experience_engine.core.triggers import CodeTrigger, CommandTrigger, PathTrigger, Trigger
@@ -25,7 +24,7 @@ from experience_engine.learning.failed_calls import error_fix, retry_loop
 from experience_engine.learning.findings import Finding, Step, time_of
 from experience_engine.learning.names import declared_in
 from experience_engine.learning.path_lessons import path_advice
-from experience_engine.learning.wording import question
+from experience_engine.learning.wording import question, quote_error
 
 DETECTORS = (error_fix, retry_loop, user_correction, test_fix, revert)
 TRAIL_LENGTH = 48
@@ -87,8 +86,9 @@ class Learner:
         twin = admission.twin_of(new, self._lessons)
         if twin and twin.status is Status.FORGOTTEN:
             return twin
-        if twin is None and (twin := admission.seen_elsewhere(new, self._lessons)):
-            twin = replace(twin, everywhere=True)
+        other = None if twin or new.stated else admission.seen_elsewhere(new, self._lessons)
+        if other and other.trigger and self._passes(other.trigger, "", 0.0):
+            twin = replace(other, everywhere=True)
         lesson = admission.merged(twin, new) if twin else admission.linked(new, good, self._lessons)
         reversed_ones = admission.reversed_by(replace(new, id=lesson.id), bad, good, self._lessons)
         for old in reversed_ones:
@@ -121,7 +121,11 @@ class Learner:
                 self._lessons.put(lesson.with_status(Status.ARCHIVED, at))
             elif verdict := evidence.verdict_on(lesson, shape):
                 verdicts.append((shape, lesson.id, verdict))
-                if verdict is Verdict.REFUTED:
+                if verdict is Verdict.REFUTED and lesson.project not in ("", project):
+                    self._lessons.put(
+                        replace(lesson, everywhere=False)
+                    )  # it may still hold where it was learned
+                elif verdict is Verdict.REFUTED:
                     self._lessons.put(evidence.refuted(lesson, shape, session, at))
                 else:
                     self._lessons.put(self._reconsidered(evidence.confirmed(lesson, session, at), lesson, at))
@@ -205,9 +209,10 @@ class Learner:
         advice = draft.advice.strip()
         if isinstance(trigger, PathTrigger) and trigger.missing:
             advice = path_advice(trigger.path, draft, lambda folder: self._history.files_in(folder, project))
+        words = draft.advice.lower() if draft.stated or not trigger else ""
         quiet = draft.unproven or (trigger is not None and proven is None)
         return Lesson(
-            make_id(project, trigger.describe() if trigger else draft.advice.lower(), subject, draft.claim),
+            make_id(project, trigger.describe() if trigger else "", words, subject, draft.claim),
             project, finding.detector, draft.claim, example.at, question(trigger), advice,
             trigger, draft.error, draft.fix, draft.portable_advice,
             everywhere=draft.everywhere and bool(draft.portable_advice),
@@ -254,7 +259,7 @@ def _guessed(lesson: Lesson, edit: Shape, lessons: LessonShelf) -> bool:
 
 
 def _example(finding: Finding, session: str, at: float) -> Example:
-    error = quote_output(finding.failed.complaint, 300) if finding.failed else ""
+    error = quote_error(finding.failed, 300) if finding.failed else ""
     reason = finding.said or finding.remark or error
     if rewrite := finding.rewrite:
         bad, good = ("\n".join(lines)[:_LONGEST_EXAMPLE] for lines in (rewrite.bad, rewrite.good))

@@ -24,6 +24,8 @@ _FORBIDDEN_PROGRAM = re.compile(
     r"((?:npm|npx|yarn|pnpm|pip3?|sudo)\b|(?:git|docker|terraform|kubectl|gh|cargo) [a-z-]+(?: -[\w-]+)*)"
 )
 _REJECTED = re.compile(rf"{_AGAINST}\b([^.;,:]*)")
+_REPLACES = re.compile(r"(?i)\b(?:instead|rather than|no longer|no more|any ?more|stop|now)\b|, not\b")
+_SPELLINGS = {"--force": "any:--force|-f"}
 _TRIED = re.compile(r"(?i)\b(?:tried|used|attempted|ran|added|called|wrote|set|registered|changed)\b")
 _HELPED = re.compile(
     r"(?i)\b(?:because|since|after|past|around|bypass\w*|to (?:avoid|fix|skip)|worked|fixed)\b"
@@ -74,17 +76,22 @@ def trigger_in(rule: str) -> Trigger | None:
         return None
     if re.fullmatch(r"[\w.:@]+\(\)?|[\w:@]*[A-Z][\w.:<>]*", found[1]):
         return CodeTrigger((found[1].rstrip("()"),))
-    return command_trigger(found[1]) if re.match(r"[a-z][\w-]*(?: |$)", found[1]) else None
+    is_command = re.match(r"[a-z][\w-]*(?: |$)", found[1]) and _is_simple(found[1])
+    excuse = re.match(r" (?:without|unless (?:\w+ ){0,3}) ?`([^` ]+)`", rule[found.end() :])
+    return command_trigger(found[1], excuse.groups() if excuse else ()) if is_command else None
 
 
 def command_trigger(line: str, without: tuple[str, ...] = ()) -> CommandTrigger:
     """Fires on any command that has all that `line` has."""
-    commands = [command for command in parse(line) if command.program]
-    if not commands or sum(not command.wraps for command in commands) > 1:
+    if not _is_simple(line):
         raise ExperienceError(f"{line!r} is not one simple command. Give one, such as 'git push --force'.")
-    command = commands[0]
-    rest = tuple(arg for arg in command.args if arg not in command.subcommand)
+    command = next(it for it in parse(line) if it.program)
+    rest = tuple(_SPELLINGS.get(arg, arg) for arg in command.args if arg not in command.subcommand)
     return CommandTrigger(command.program, command.subcommand, rest, without)
+
+
+def _is_simple(line: str) -> bool:
+    return sum(bool(command.program) and not command.wraps for command in parse(line)) == 1
 
 
 def reverses(new: str, old: str) -> bool:
@@ -92,4 +99,6 @@ def reverses(new: str, old: str) -> bool:
     rejected = terms(" ".join(_REJECTED.findall(new)))
     recommended = terms(_REJECTED.sub("", old))
     shared = rejected & recommended
-    return bool(shared) and len(shared) >= min(2, len(rejected)) and 2 * len(shared) >= len(rejected)
+    # Two rules about one thing can both stand, unless the new one says that it takes the other's place.
+    replaces = _REPLACES.search(new) or len(shared) >= 0.8 * len(recommended)
+    return bool(shared and replaces) and len(shared) >= max(min(2, len(rejected)), len(rejected) / 2)

@@ -51,7 +51,8 @@ def path_advice(missing: str, draft: Draft, files_in: Callable[[str], list[str]]
         if missing == draft.triggers[-1].missing_path:
             return f"{draft.advice} Use {ticked(draft.fix.path)}."
         return f"There is no folder {ticked(missing)}. Look one level up, where {ticked(draft.fix.path)} is."
-    if others := [it for it in files_in(folder) if it != name][:_MOST_LISTED]:
+    others = [it for it in files_in(folder) if it != name][:_MOST_LISTED]
+    if len(others) > (0 if folder else 1):
         place = ticked(folder) if folder else "The project"
         return f"{draft.advice} {place} has {', '.join(map(ticked, others))}; list it to see the rest."
     return f"{draft.advice} List {ticked(folder) if folder else 'the project'} before guessing a name."

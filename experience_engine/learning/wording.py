@@ -6,6 +6,7 @@ import re
 from difflib import SequenceMatcher
 
 from experience_engine.core.failures import Cause
+from experience_engine.core.guards import evades_guard
 from experience_engine.core.marks import describe_mark
 from experience_engine.core.quoting import quote_output, quote_person, ticked
 from experience_engine.core.shapes import Shape
@@ -22,6 +23,7 @@ _LOOK_FOR_A_RUNNER = (
 _SUGGESTION = re.compile(
     r"(?i)(?:did you mean(?: this)?|most similar command is)\W+([a-z][\w:-]{0,30})\W*$", re.M
 )
+_AFTER_THE_NAME = 40
 _LOOK_IN_HELP = " Leave it out, or see its help for what does that job."
 
 
@@ -33,12 +35,21 @@ def question(trigger: Trigger | None) -> str:
 def why(finding: Finding) -> str:
     if finding.said:
         return f'The user said: "{quote_person(finding.said)}"'
-    error = quote_output(finding.failed.complaint) if finding.failed else ""
+    error = quote_error(finding.failed) if finding.failed else ""
     # An error that names the fault needs no gloss.
     failure = finding.failed.failure if finding.failed else None
     obscure = finding.rewrite or (failure and failure.cause in (Cause.OTHER, Cause.CHECK))
     remark = f'The agent found: "{finding.remark}"' if finding.remark and obscure else ""
     return " ".join(filter(None, (remark, error and f'Last time: "{error}"')))
+
+
+def quote_error(shape: Shape, limit: int = 130) -> str:
+    """An error that names its fault has said all that matters by the end of that clause."""
+    line, named = shape.complaint, shape.failure.named if shape.failure else ""
+    if named and named in line:
+        before, _, after = line.partition(named)
+        line = before + named + re.split(r"[,;]| - ", after)[0][:_AFTER_THE_NAME]
+    return quote_output(line, limit)
 
 
 def failed_command(finding: Finding, trigger: CommandTrigger) -> str:
@@ -48,7 +59,7 @@ def failed_command(finding: Finding, trigger: CommandTrigger) -> str:
     sidestep = (
         remedy and culprit and culprit.is_check and trigger.having and remedy.program != culprit.program
     )
-    if finding.remedy and finding.good and not sidestep:
+    if finding.remedy and finding.good and not sidestep and not evades_guard(finding.good):
         worked = f"This worked: {ticked(_as_run(finding.remedy, finding.good, trigger), 110)}."
     return " ".join(filter(None, (_fault(finding, trigger, bool(worked)), worked, why(finding))))
 
@@ -132,7 +143,8 @@ def _fault(finding: Finding, trigger: CommandTrigger, has_example: bool) -> str:
         case Cause.NOT_INSTALLED if not trigger.subcommand:
             return f"{name} is not on the PATH here.{instead or _LOOK_FOR_A_RUNNER}"
         case Cause.USAGE if having:
-            instead = "" if other else instead  # another program is no way to run this one
+            # Another program is no way to run this one, and of several changes none is the replacement.
+            instead = instead if not other and len(added) == 1 and added[0][0] == "-" else ""
             return f"{name} does not accept {having}.{instead or ('' if has_example else _LOOK_IN_HELP)}"
         case Cause.USAGE if not trigger.without:
             hint = _SUGGESTION.search(finding.bad.call.output)

@@ -47,6 +47,8 @@ class Daemon:
         self.backlog = (0, 1)
         """How many of the transcripts that were found waiting have been read, and of how many."""
         self.last_hook: dict[str, float] = {}
+        self.first_folders: dict[str, str] = {}
+        """Where each session was when its first hook came."""
         self.last_learn = 0.0
         self.lock = threading.RLock()
         self.wake = threading.Event()

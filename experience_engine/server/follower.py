@@ -13,7 +13,7 @@ from experience_engine.core.lessons import make_id
 from experience_engine.engine import Engine
 from experience_engine.faults import bug_report, explain
 from experience_engine.hosts import open_transcript
-from experience_engine.hosts.base import Reader
+from experience_engine.hosts.base import Batch, Reader
 
 _MOST_OPEN = 32
 _REREAD_UP_TO = 4 * 2**20
@@ -101,13 +101,20 @@ class Follower:
                 reading.sessions.add(batch.session.key)
                 reading.calls += len(calls)
                 reading.failures += sum(call.outcome is Outcome.FAILED for call in calls)
-                with self._lock:
-                    reading.new += sum(isinstance(event, Call) for event in self._engine.observe(batch))
+                self._learn(batch, reading)
         except Exception as error:  # one transcript must not keep the others from being read
             log.error("A transcript was not read to its end.\n%s", bug_report(error))
             reading.trouble = explain(error)
         reading.skipped = max(reader.skipped - skipped, 0)
         return reading
+
+    def _learn(self, batch: Batch, reading: Reading) -> None:
+        try:
+            with self._lock:
+                reading.new += sum(isinstance(event, Call) for event in self._engine.observe(batch))
+        except Exception as error:  # nor one event keep the rest of its transcript
+            log.error("An event was not learned from.\n%s", bug_report(error))
+            reading.trouble = explain(error)
 
 
 def _stamp(path: Path) -> tuple[int, ...]:

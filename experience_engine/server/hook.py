@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import time
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import orjson
@@ -13,6 +14,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from experience_engine.core.events import Session
 from experience_engine.core.moments import SILENCE, Answer, Ask, Moment
 from experience_engine.engine import answer_of
 from experience_engine.hosts import HOSTS
@@ -20,6 +22,7 @@ from experience_engine.hosts.records import decode
 from experience_engine.server import web
 from experience_engine.server.daemon import Daemon
 
+_MOST_SESSIONS = 1000
 _LARGEST_PAYLOAD = 16 * 2**20
 
 
@@ -50,13 +53,21 @@ def _answer(daemon: Daemon, ask: Ask, now: float, began: float) -> Answer:
         trouble = daemon.troubles.get("store", "")
         starting = ask.moment is Moment.SESSION_START and trouble
         return Answer(notice=f"Experience Engine is giving no advice. {trouble}") if starting else SILENCE
-    if not (project := daemon.engine.project_of(ask.session)):
+    if not (project := daemon.engine.project_of(_as_begun(daemon, ask.session))):
         return SILENCE
     if ask.transcript and daemon.watcher.misses_changes and daemon.watcher.covers(Path(ask.transcript)):
         daemon.watcher.note(Path(ask.transcript).resolve())
     answer = answer_of(daemon.engine.advise(ask, project, now))
     daemon.engine.tallies.add(project.id, now, hooks=1, seconds=time.monotonic() - began)
     return answer
+
+
+def _as_begun(daemon: Daemon, session: Session) -> Session:
+    """A hook reports where the shell is now, but a session belongs to the folder that it began in."""
+    if len(daemon.first_folders) > _MOST_SESSIONS:
+        daemon.first_folders.clear()
+    first = daemon.first_folders.setdefault(session.key, session.folder)
+    return replace(session, folder=first) if first and session.folder.startswith(f"{first}/") else session
 
 
 routes = [Route("/hook/{host}", hook, methods=["POST"])]

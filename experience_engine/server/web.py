@@ -32,11 +32,6 @@ def engine(request: Request) -> Engine:
     return daemon(request).engine
 
 
-def is_owner(request: Request) -> bool:
-    """Whether it came through the private socket or carried the token."""
-    return bool(request.scope["owner"])
-
-
 async def read(request: Request, work: Callable[[Engine], T]) -> T:
     """Runs off the event loop, which hooks are waiting on."""
     return await run_in_threadpool(work, engine(request))

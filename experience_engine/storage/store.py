@@ -29,7 +29,7 @@ _REMOVALS_KEPT = 100_000
 
 
 @dataclass(frozen=True, slots=True)
-class Kind:
+class Shelving:
     shelf: Shelf[Any]
     codec: TypeAdapter[Any]
     unite: Collection[str]
@@ -40,7 +40,7 @@ class Store:
 
     def __init__(self, database: Database, cipher: Cipher | None = None) -> None:
         self.database = database
-        self.kinds: dict[str, Kind] = {}
+        self.kinds: dict[str, Shelving] = {}
         self.cabinets: dict[str, Cabinet] = {}
         with database.transaction() as connection:
             now = connection.execute(sql.select(state)).one()
@@ -64,7 +64,7 @@ class Store:
     ) -> Shelf[R]:
         """Loads the records of one kind. `unite` names tuple fields to which several daemons may add."""
         if kind not in self.kinds:
-            self.kinds[kind] = Kind(Shelf() if shelf is None else shelf, TypeAdapter(type), unite)
+            self.kinds[kind] = Shelving(Shelf() if shelf is None else shelf, TypeAdapter(type), unite)
             with self.database.transaction() as connection:
                 self._pull(connection, records.c.kind == kind, records.c.body.is_not(None))
             self._take_over(kind)
@@ -246,7 +246,7 @@ def key_source(database: Database) -> str | None:
     return source
 
 
-def _joined(base: Any, ours: Any, theirs: Any, kind: Kind) -> Any:
+def _joined(base: Any, ours: Any, theirs: Any, kind: Shelving) -> Any:
     """A removal on either side stands: it may be a purge."""
     return ours and theirs and merge(base, ours, theirs, kind.unite)
 

@@ -22,9 +22,9 @@ def ollama(xp):
 
 
 def wizard(xp, *answers):
-    """Agrees to the hooks, gives the answers about models, and declines the rest."""
+    """Declines the extras, agrees to the hooks, and gives the answers about models."""
     ours, theirs = pty.openpty()
-    os.write(ours, "\n".join(("y", *answers, "n", "n", "")).encode())
+    os.write(ours, "\n".join(("n", "n", "y", *answers, "")).encode())
     command = [sys.executable, "-m", "experience_engine", "setup", "--agent", "claude"]
     try:
         # With no terminal of its own, it cannot ask the developer's for a key.

@@ -51,12 +51,14 @@ def test_setup_learns_shows_lessons_repeats_harmlessly_and_is_undone_exactly(xp,
     assert settings.read_text() == THEIRS
     assert not xp.connection.pid()
     assert len(xp.json("list")) == 1
-    xp.run("uninstall", "--purge")
+    assert "add --yes" in xp.run("uninstall", "--purge", check=False).stderr
+    assert xp.home.database.exists()
+    xp.run("uninstall", "--purge", "--yes")
     assert not xp.home.data_folder.exists()
 
 
 def test_the_wizard_shows_the_change_and_takes_no_for_an_answer(xp, settings):
-    assert "experience-hook" in at_a_terminal(xp, "d\nn\n")
+    assert "experience-hook" in at_a_terminal(xp, "n\nn\nd\nn\n")
     assert settings.read_text() == THEIRS
     assert "Advice is live" in at_a_terminal(xp, "\n" * 4)
 

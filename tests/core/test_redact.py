@@ -90,3 +90,21 @@ def test_any_text_comes_out_storable_and_printable(text):
     cleaned = redact(text).encode()
     assert b"\x1b" not in cleaned
     assert b"\0" not in cleaned
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "echo {} | sudo -S make install",
+        "echo '{}' | docker login -u dev --password-stdin",
+        "gh secret set API_KEY --body {}",
+        "npm config set //r.test/:_authToken {}",
+        "curl -s -b 'session={}' localhost",
+        "openssl rsa -in a.pem -passin pass:{}",
+        "keytool -list -storepass {}",
+        "sqlcmd -S db -P {}",
+        "mongosh -u dev -p {}",
+    ],
+)
+def test_a_plain_word_is_a_secret_where_a_command_takes_one(command):
+    assert redact(command.format("marmalade")) == command.format("[REDACTED]")

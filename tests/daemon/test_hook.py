@@ -112,7 +112,7 @@ def test_an_awkward_home_path_works(env, name):
         os.kill(xp.connection.pid(), signal.SIGKILL)
         assert "pnpm add" in eventually(lambda: xp.before("npm install a"))
     finally:
-        xp.run("uninstall", "--purge")
+        xp.run("uninstall", "--purge", "--yes")
 
 
 def test_a_busy_port_does_not_stop_the_hooks(xp):
@@ -136,3 +136,9 @@ def test_pause_silences_and_resume_restores(xp):
     assert xp.before("npm install a") == ""
     xp.run("resume")
     assert xp.before("npm install a")
+
+
+def test_a_session_that_moves_into_a_subfolder_keeps_its_project(xp):
+    xp.learn(wrong_tool(root=xp.project))
+    xp.hook("SessionStart", "roaming")
+    assert "pnpm" in xp.before("npm install a", "roaming", cwd=str(xp.project / "web"))

@@ -7,7 +7,7 @@ from dataclasses import asdict
 
 from experience_engine import steering, views
 from experience_engine.advice import stats as statistics
-from experience_engine.core.errors import ExperienceError
+from experience_engine.core.errors import ExperienceError, NotFoundError
 from experience_engine.core.events import Call, CallKind, Change, Session
 from experience_engine.core.lessons import Status, Tier
 from experience_engine.memory.categories import MemoryCategory
@@ -37,6 +37,9 @@ def mistakes(daemon: Daemon, project: str = "", limit: int = 0) -> object:
 
 
 def show(daemon: Daemon, id: str) -> object:
+    prefix = id.strip().lower()
+    if prefix and any(it.id.startswith(prefix) for it in (*daemon.engine.cases, *daemon.engine.skills)):
+        raise NotFoundError(f"That is a case or a skill. Run `experience skills show {prefix}`.")
     return views.detail(daemon.engine, steering.find(daemon.engine, id), time.time())
 
 

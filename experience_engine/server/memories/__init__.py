@@ -19,12 +19,12 @@ from experience_engine.providers import ProviderError
 from experience_engine.server import web
 from experience_engine.server.daemon import Daemon
 from experience_engine.server.memories import finding, keeping
-from experience_engine.server.memories.asks import Add, Ask, Delete, Flush, Get, Search
+from experience_engine.server.memories.asks import Add, Body, Delete, Flush, Get, Search
 from experience_engine.server.memories.placing import place_waiting
 from experience_engine.skills.records import WAITING
 from experience_engine.storage.errors import StoreError
 
-A = TypeVar("A", bound=Ask)
+A = TypeVar("A", bound=Body)
 
 _LARGEST_BODY = 16 * 2**20
 

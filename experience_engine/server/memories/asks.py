@@ -22,7 +22,7 @@ def _storable(name: str) -> str:
 Id = Annotated[str, Field(min_length=1, max_length=512), AfterValidator(_storable)]
 
 
-class Ask(BaseModel):
+class Body(BaseModel):
     """Unknown fields are passed over, and null is the same as absent."""
 
     model_config = ConfigDict(defer_build=True)
@@ -35,22 +35,22 @@ class Ask(BaseModel):
         )
 
 
-class Piece(Ask):
+class Piece(Body):
     type: Literal["text"] = "text"
     text: str = Field(validation_alias=AliasChoices("text", "content"))
 
 
-class Function(Ask):
+class Function(Body):
     name: Id
     arguments: str
 
 
-class ToolCall(Ask):
+class ToolCall(Body):
     id: str = Field(min_length=1, max_length=512)
     function: Function
 
 
-class Turn(Ask):
+class Turn(Body):
     role: Literal["user", "assistant", "tool"]
     timestamp: int = Field(ge=0, le=_LAST_MILLISECOND)
     content: list[Piece] = []
@@ -80,7 +80,7 @@ class Turn(Ask):
         return self
 
 
-class Flush(Ask):
+class Flush(Body):
     user_id: Id
     session_id: Id | Literal[""] = ""
 
@@ -97,7 +97,7 @@ class Add(Flush):
         return self
 
 
-class Search(Ask):
+class Search(Body):
     query: str = Field(pattern=r"\S")
     filters: Filters
     memory_types: list[Literal["episodic_memory", "profile", "raw_message", "agent_memory"]] = []
@@ -112,7 +112,7 @@ class Search(Ask):
         return self
 
 
-class Get(Ask):
+class Get(Body):
     memory_type: Literal["agent_case", "agent_skill", "episodic_memory", "profile"]
     filters: Filters
     page: int = Field(1, ge=1)
@@ -121,7 +121,7 @@ class Get(Ask):
     rank_order: Literal["asc", "desc"] = "desc"
 
 
-class Delete(Ask):
+class Delete(Body):
     memory_id: Id | None = None
     user_id: Id | None = None
     group_id: Id | None = None

@@ -27,7 +27,7 @@ from experience_engine.hosts.calls import NO_RESULT, Result, build_call
 from experience_engine.hosts.text import joined
 from experience_engine.server.daemon import Daemon
 from experience_engine.server.rest.callers import FromSession, folder_of
-from experience_engine.server.rest.endpoints import Ask, Endpoint, Name, Optional, Reply
+from experience_engine.server.rest.endpoints import Body, Endpoint, Name, Optional, Reply
 
 _UUID_LENGTH = 36
 _CHANGING = (CallKind.SHELL, CallKind.EDIT, CallKind.WRITE)
@@ -86,7 +86,7 @@ class Posted(Reply):
     tool_outcome: Literal["success", "error"] | None
 
 
-class Feedback(Ask):
+class Feedback(Body):
     point_id: Name
     collection: Name
     verdict: Literal["FOLLOWED", "IGNORED", "IRRELEVANT"] | None = None

@@ -9,10 +9,10 @@ from experience_engine.core.events import Project, Session
 from experience_engine.engine import Engine
 from experience_engine.hosts import HOSTS
 from experience_engine.hosts.projects import find_project
-from experience_engine.server.rest.endpoints import Ask, Optional
+from experience_engine.server.rest.endpoints import Body, Optional
 
 
-class FromSession(Ask):
+class FromSession(Body):
     source_runtime: Optional = ""
     source_session: Optional = ""
 

@@ -34,7 +34,7 @@ _ERRORS = {
 }
 
 
-class Ask(BaseModel):
+class Body(BaseModel):
     """A request. Unknown fields are passed over, and null is the same as absent."""
 
     model_config = ConfigDict(alias_generator=to_camel, defer_build=True)

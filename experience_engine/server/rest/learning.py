@@ -16,11 +16,11 @@ from experience_engine.engine import Engine
 from experience_engine.evolution.plan import Action, Move
 from experience_engine.hosts import open_text
 from experience_engine.hosts.base import Batch
-from experience_engine.hosts.lines import read_lines
+from experience_engine.hosts.node_lines import read_lines
 from experience_engine.learning.notes import from_prose
 from experience_engine.server.daemon import Daemon
 from experience_engine.server.rest.callers import FromSession, project_called
-from experience_engine.server.rest.endpoints import Ask, Endpoint, Optional, Reply
+from experience_engine.server.rest.endpoints import Body, Endpoint, Optional, Reply
 
 
 class Extract(FromSession):
@@ -33,7 +33,7 @@ class Extracted(Reply):
     success: bool
 
 
-class Evolve(Ask):
+class Evolve(Body):
     trigger: Optional = "api"
 
 

@@ -13,13 +13,13 @@ from experience_engine.core.lessons import Relation, Status, Verdict
 from experience_engine.exchange.node import COLLECTIONS
 from experience_engine.exchange.principles import timestamp
 from experience_engine.server.daemon import Daemon
-from experience_engine.server.rest.endpoints import Ask, Endpoint, Name, Optional, Reply
+from experience_engine.server.rest.endpoints import Body, Endpoint, Name, Optional, Reply
 
 _MOST_RESULTS = 20
 _MOST_CANDIDATES = 200
 
 
-class Search(Ask):
+class Search(Body):
     query: Name
     limit: int = Field(default=5, ge=1, description=f"More than {_MOST_RESULTS} counts as {_MOST_RESULTS}.")
     collection: Optional = ""
@@ -36,7 +36,7 @@ class Found(Reply):
     points: list[Point]
 
 
-class OfLesson(Ask):
+class OfLesson(Body):
     id: Name
 
 
@@ -54,7 +54,7 @@ class Graph(Reply):
     edges: list[Edge]
 
 
-class OfTopic(Ask):
+class OfTopic(Body):
     topic: Name
 
 

@@ -12,7 +12,7 @@ from experience_engine.advice.tally import Tally
 from experience_engine.core.events import DAY
 from experience_engine.core.lessons import Status, Verdict
 from experience_engine.server.daemon import Daemon
-from experience_engine.server.rest.endpoints import Ask, Endpoint, Optional, Reply
+from experience_engine.server.rest.endpoints import Body, Endpoint, Optional, Reply
 from experience_engine.server.rest.learning import Moves, count_moves
 from experience_engine.server.status import status_of
 
@@ -55,7 +55,7 @@ class User(Reply):
     user: str
 
 
-class Period(Ask):
+class Period(Body):
     since: Optional = "7d"
     all: Optional = ""
 

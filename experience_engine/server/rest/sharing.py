@@ -8,10 +8,10 @@ from experience_engine import steering
 from experience_engine.core.lessons import Status
 from experience_engine.exchange.principles import Shared, receive, share
 from experience_engine.server.daemon import Daemon
-from experience_engine.server.rest.endpoints import Ask, Endpoint, Name, Reply
+from experience_engine.server.rest.endpoints import Body, Endpoint, Name, Reply
 
 
-class OfPrinciple(Ask):
+class OfPrinciple(Body):
     principle_id: Name
 
 

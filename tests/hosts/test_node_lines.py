@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from experience_engine.core.events import Call, Change, Outcome, Session
-from experience_engine.hosts.lines import read_lines
+from experience_engine.hosts.node_lines import read_lines
 
 SESSION = Session("api", "one", "/shop")
 
