@@ -153,7 +153,7 @@ def read_failure(output: str, arguments: Collection[str] = ()) -> Failure:
         return Failure("", "", Cause.SILENT)
     given = {part for argument in arguments if "/" not in argument for part in argument.split("=")}
     for line in lines[:_MOST_TRIED]:
-        if _REJECTS.search(line) and (named := [it for it in _SINGLED_OUT.findall(line) if it in given]):
+        if _REJECTS.search(line) and (named := [it for it in _singled_out(line) if it in given]):
             return _failure(line, Cause.USAGE, named[0], hidden=False)
     otherwise = lines[0] if len(lines) < 4 else lines[-1]
     line = next(chain(filter(_ERROR_LINE.search, lines), filter(_COMPLAINT.search, lines)), otherwise)
@@ -184,6 +184,11 @@ def signature(line: str, named: str = "") -> str:
     """Numbers, hashes and absolute paths are blanked, except in what the error names."""
     parts = _PLACE.sub("", line).split(named) if named else [_PLACE.sub("", line)]
     return shorten(named.join(_VARYING.sub("_", part) for part in parts).lower(), 160)
+
+
+def _singled_out(line: str) -> list[str]:
+    """What is quoted or is a flag; of a quoted command, its last word."""
+    return [*_SINGLED_OUT.findall(line), *re.findall(r" ([\w:-]+)`", line)]
 
 
 def _ends(output: str) -> str:

@@ -186,7 +186,7 @@ def _clues(trigger: Trigger) -> tuple[tuple[CallKind, ...], list[str]]:
         )
     elif isinstance(trigger, CodeTrigger):
         kinds = (CallKind.EDIT, CallKind.WRITE)
-        if trigger.files and not any(map(code.ignores_case, trigger.files)):
+        if trigger.files and not trigger.any_number and not any(map(code.ignores_case, trigger.files)):
             clues = [name for it in trigger.all_of if "*" not in it for name in code.NAME.findall(it)]
     elif isinstance(trigger, PathTrigger):
         kinds, clues = tuple(CallKind), [trigger.key.removeprefix("path:").rpartition("/")[2]]

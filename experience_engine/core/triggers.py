@@ -48,10 +48,14 @@ class CommandTrigger:
         for command in shape.commands:
             if self.program in ("", command.program) and command.runs(self.subcommand):
                 folder = shape.folder_of(command)
-                asking = (flag for flag in ("--help*", "--version") if flag.rstrip("*") not in self.having)
+                asking = any(
+                    it.startswith("--help") or it == "--version"
+                    for it in command.flags
+                    if it not in self.having
+                )
                 if (
                     all(has_mark(command, mark, folder) for mark in self.having)
-                    and not any(has_mark(command, mark, folder) for mark in (*self.unless, *asking))
+                    and not (asking or any(has_mark(command, mark, folder) for mark in self.unless))
                     and not any(supplies(command, mark, folder) for mark in self.without)
                 ):
                     yield command
@@ -96,7 +100,9 @@ class CodeTrigger:
 
     @property
     def key(self) -> str:
-        names = [name for phrase in self.all_of if "*" not in phrase for name in code.NAME.findall(phrase)]
+        names = [
+            name for phrase in self.all_of if not self._is_open(phrase) for name in code.NAME.findall(phrase)
+        ]
         return f"code:{max(names, key=len, default='').lower()}"
 
     @property
@@ -143,6 +149,10 @@ class CodeTrigger:
             if all(it in nearby for it in near) and not any(it in nearby for it in absent):
                 found.append(lines[at])
         return found
+
+    def _is_open(self, phrase: str) -> bool:
+        """Whether its names need not be in a line that it matches."""
+        return "*" in phrase or (self.any_number and "#" in phrase)
 
     def _is_nested(self, line: str) -> bool:
         """An edit may begin in the middle of a line, so a brace or an arrow counts as indentation does."""
@@ -267,7 +277,7 @@ _VERBS = {
     "read whole": "reading all of",
     "any": "using",
 }
-_NUMBER = re.compile(r"\b\d+")
+_NUMBER = re.compile(r"(?<=# )[0-9a-fA-F]{3,8}\b|\b\d+")
 _RANGES = frozenset({"limit", "offset", "pages", "start_line", "end_line"})
 
 

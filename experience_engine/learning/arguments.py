@@ -24,6 +24,10 @@ def changed_argument(
         yield from _changed_text(old, new[0], reason, base) if len(gone) == len(new) == 1 else ()
     elif suffix and new and is_widened(gone, new):
         yield replace(base, having=(f"*{suffix}",))  # it wants the folder, not a file in it
+    elif flag_added and suffix and len(gone) == 1 and "/" in posixpath.normpath(old):
+        # A file was given where a flag now does the job.
+        yield replace(base, having=(f"first:{posixpath.dirname(old)}/*",))
+        yield replace(base, having=(posixpath.normpath(old),))
     elif new and (parameter := re.fullmatch(rf"{re.escape(old)}[?&,;](\w+=).*", new[0])):
         yield replace(base, having=(f"{old.partition('/')[0]}*",), without=(f"*{parameter[1]}*",))
     elif len(gone) == 1 and not new and old.isalpha() and f" {old} " in reason:
@@ -34,10 +38,7 @@ def changed_argument(
         # A number that the error repeats, such as a port, is wrong whatever the subcommand.
         yield replace(base, having=(mark,), subcommand=() if mark.isdigit() else base.subcommand)
     elif flag_added and len(gone) == 1 and "/" in (path := posixpath.normpath(old)):
-        # A path was given where a flag now does the job.
-        if suffix:
-            yield replace(base, having=(f"first:{posixpath.dirname(old)}/*",))
-        yield replace(base, having=(path,), without=() if suffix else (f"*{path}/*",))
+        yield replace(base, having=(path,), without=(f"*{path}/*",))
     elif flag_added and len(gone) == len(new) == 1 and len(posixpath.commonprefix([old, new[0]])) > 5:
         yield replace(base, having=(f"any:{old}",))
 
@@ -56,10 +57,12 @@ def _changed_text(old: str, new: str, reason: str, base: CommandTrigger) -> Iter
         for one, other in ((old, new), (new, old))
     )
     shared = len(posixpath.commonprefix([old, new]))
+    named = [it for it in re.findall(r"\w+\.\w+", old) if contains(reason, it)]
     if lost:
         yield replace(base, having=(f"text:{lost[0]}",))
-    elif gained and (call := re.search(r"[\w.]+(?=\()", old)):
-        yield replace(base, having=(f"text:{call[0].lower()}",), without=(f"text:{gained[0]}",))
+    elif gained and (subject := named or re.findall(r"[\w.]+(?=\()", old)):
+        needed = max(gained, key=len)
+        yield replace(base, having=(f"text:{subject[0].lower()}",), without=(f"text:{needed}",))
     elif (
         (word := WORD.match(old, shared))
         and contains(reason, word[0])

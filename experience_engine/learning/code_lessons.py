@@ -13,7 +13,7 @@ from experience_engine.learning import code_triggers, wording
 from experience_engine.learning.corrections import only_asks, standing_rule
 from experience_engine.learning.drafts import Draft
 from experience_engine.learning.findings import Finding
-from experience_engine.learning.names import fresh
+from experience_engine.learning.names import fresh, mentions
 
 _MOST_READ = 600
 _BRIEF = 200
@@ -90,5 +90,7 @@ def _place_in(said: str, path: str) -> str:
         ending = r"/?(?![\w/])" if end > 1 else r"/(?!\w)"  # a lone word counts only when spelled as a folder
         if re.search(rf"(?<![\w/]){re.escape(folder)}{ending}", said):
             return folder
+    if len(parts) > 1 and contains(said.lower(), "new") and mentions(said, parts[-2].rstrip("s")):
+        return "/".join(parts[:-1])  # what is there stays as it is, and changes go into a new file
     generated = len(said) < _BRIEF and re.search(r"(?i)generat|vendor|overwrit|lock ?file", said)
     return path if contains(said, parts[-1]) or generated else ""

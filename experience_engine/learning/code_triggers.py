@@ -10,7 +10,7 @@ from experience_engine.core import code
 from experience_engine.core.marks import contains
 from experience_engine.core.triggers import CodeTrigger
 from experience_engine.learning.names import Name, best, enclosing_call, fresh, mentions, names_in
-from experience_engine.learning.reshapings import left_out, reshaped
+from experience_engine.learning.reshapings import just_as_it_was, left_out, reshaped
 from experience_engine.learning.rewrites import Rewrite
 
 _MOST_NAMES = 4
@@ -18,6 +18,7 @@ _QUALIFIER = re.compile(r"\w+(?:\.|::|->)$")
 _MEMBERS = re.compile(r"(?:(?:\.|::|->)\w+)+(?=[(<])")
 _VARIABLE = re.compile(r"[a-z]+(?:[A-Z_][a-z]+)+")
 _FOLDER = re.compile(r"(?<![\w/.:])(?:[a-z_-]+/)+(?:[a-z_-]+(?![\w(-]|\.\w)|(?![\w*]))")
+_COLOUR = re.compile(r"#[0-9a-fA-F]{3,8}\b")
 _SETTING = re.compile(r"""\s*["']?([\w./-]+)["']?\s*(?:=>|[=:])\s*["']?([\w.-]+)["']?,?""")
 
 
@@ -39,7 +40,7 @@ def code_triggers(rewrite: Rewrite, reason: str) -> Iterator[CodeTrigger]:
         it for it in rewrite.path.split("/")[:-1] if contains(reason, it if "_" in it else f" {it}/ ")
     ]:
         base = replace(base, files=tuple(f"*{own[-1]}/{glob}" for glob in base.files))
-    for trigger in _derive(rewrite, reason, base):
+    for trigger in list(_derive(rewrite, reason, base)) or just_as_it_was(rewrite, base):
         if not trigger.lines_in("\n".join(rewrite.bad), rewrite.path):
             # What it lacks was nearby all along, so it is needed on the line itself.
             trigger = replace(trigger, absent=(), unless=(*trigger.unless, *trigger.absent))
@@ -82,6 +83,8 @@ def _derive(rewrite: Rewrite, reason: str, base: CodeTrigger) -> Iterator[CodeTr
         if setting[2].isdigit():
             yield replace(base, all_of=(rewrite.removed[0].strip(" \t,"),), any_number=True)
         yield replace(base, all_of=(setting[1], setting[2]))
+    elif (colour := _COLOUR.search(" ".join(rewrite.removed))) and "#" not in "".join(rewrite.inserted):
+        yield replace(base, all_of=(colour[0],), any_number=True)
     elif name := _chained(telling, reason) or best(gone, reason):
         if name.in_string:
             yield from _in_a_string(name, rewrite, reason, base)

@@ -91,6 +91,8 @@ def from_change(
 
 
 def _other_job(bad: Command, good: Command, base: CommandTrigger) -> Iterator[CommandTrigger]:
+    if good.program != bad.program and good.program.startswith(bad.program) and bad.args == good.args:
+        yield CommandTrigger(bad.program)  # the project's own launcher for it, or another version
     files = [it for it in bad.operands if it in good.args and re.search(r"/.*\.[a-z]+$", it)]
     if files and bad.subcommand and not bad.is_check and bad.subcommand[-1] not in ("run", "exec"):
         base = replace(base, having=(f"*{posixpath.splitext(files[0])[1]}",))  # the wrong tool for these
@@ -186,6 +188,8 @@ def _preferred(candidates: set[str], reason: str) -> tuple[str, ...]:
 def _occasion(bad: Command, reason: str) -> tuple[str, ...]:
     """What about the command made the missing part necessary, as far as the reason shows."""
     rest = bad.args[len(bad.subcommand) :]
+    if named := [it for it in bad.flags if len(it) > 3 and contains(reason.partition("\n\n")[0][:200], it)]:
+        return (named[0],)
     if bad.subcommand and len(rest) == 1 and rest[0].startswith("--") and "=" not in rest[0]:
         return rest  # a lone switch does a subcommand's job
     if bad.subcommand[-1:] == ("build",) and rest and rest[0].isalpha() and contains(reason, rest[0]):

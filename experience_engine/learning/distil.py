@@ -111,8 +111,11 @@ def _mends_a_check(bad: Command, good: Command, cause: Cause) -> bool:
     # A build that was pointed at the wrong folder has checked nothing.
     deeper = cause is Cause.OTHER and len(gone) == len(new) == 1 and new[0].startswith(f"{gone[0]}/")
     kept = is_widened(gone, new) or deeper
+    swapped = cause is Cause.OTHER and len(bad.flags) == len(good.flags)
     one_flag = (
-        len(changed) <= 2 and sum(map(is_flag, changed)) <= 1 and changed.isdisjoint(programs.SELECTORS)
+        len(changed) <= 2
+        and sum(map(is_flag, changed)) <= 1 + swapped
+        and changed.isdisjoint(programs.SELECTORS)
     )
     return kept and bad.subcommand == good.subcommand and one_flag
 

@@ -94,6 +94,20 @@ def left_out(rewrite: Rewrite, reason: str, base: CodeTrigger) -> Iterator[CodeT
             return
 
 
+def just_as_it_was(rewrite: Rewrite, base: CodeTrigger) -> Iterator[CodeTrigger]:
+    """Where nothing more general can be said of one changed line: the change itself, in its call."""
+    if len(rewrite.removed) != 1 or len(rewrite.inserted) != 1:
+        return
+    change = _difference(rewrite.removed[0], rewrite.inserted[0])
+    if not change or _string_around(change.old, change.at):
+        return
+    call = enclosing_call(change.old[: change.at], qualified=False)
+    if rewrite.undone and call and change.old[: change.at].endswith("("):
+        yield replace(base, all_of=(f"{call[0]}(",), unless=(f"{call[0]}({change.put})",))  # a setting
+    elif call and change.start < change.end:
+        yield replace(base, all_of=(*call, change.span(change.start, change.end + 1)))
+
+
 def _difference(old: str, new: str) -> _Difference | None:
     was, now = list(_TOKEN.finditer(old)), list(_TOKEN.finditer(new))
     one, other = ([it[0].replace("'", '"') for it in tokens] for tokens in (was, now))

@@ -26,6 +26,13 @@ RERUNS = {
         "odin run app/main.odin", "error: unknown name", "odin run app",
         "odin run tool/main.odin", "odin run tool",
     ),
+    "a flag that has a need of its own": (
+        "zig build --fuzz", "error: --fuzz needs PORT", "PORT=1 zig build --fuzz",
+        "zig build -v --fuzz", "zig build",
+    ),
+    "the project's launcher": (
+        "mvn verify", "error: too old", "./mvnw verify", "mvn package", "./mvnw package",
+    ),
     "quoting": (
         "pulumi state rm db[1]", "error: bad address", "pulumi state rm 'db[1]'",
         "pulumi import queue[2]", "pulumi import 'queue[2]'",

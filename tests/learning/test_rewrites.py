@@ -57,6 +57,10 @@ REWRITES = {
     "a line that needed two around it": (
         "a.c", "queue.size += 1;", "take(&m);\nqueue.size += 1;\ngive(&m);", "queue.size -= 2;", "n += 1;",
     ),
+    "any colour": ("a.css", "fill: #a1b2c3;", "fill: var(--ink);", "stroke: #fff;", "#main { fill: none }"),
+    "nothing more general": (
+        "a.py", "q.keep(a is None)", "q.keep(a.is_(None))", "r.keep(b is None)", "if a is None: stop()",
+    ),
     "a result thrown away": (
         "a.py", "text.strip()", "return text.strip()", "name.strip()", "name = name.strip()",
     ),
