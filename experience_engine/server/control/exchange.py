@@ -95,7 +95,9 @@ def remember_for_agent(daemon: Daemon, text: str, command: str, folder: str) -> 
         if twin and twin.status is Status.ACTIVE and (twin.advice, twin.trigger) == (new.advice, new.trigger):
             return twin
         reversed_ones = admission.reversed_by(new, None, None, engine.lessons)
-        theirs = twin or next((it for it in reversed_ones if it.pinned or it.claim is Claim.WISH), None)
+        rivals = [it for it in admission.neighbours(new, engine.lessons) if trigger and it.trigger == trigger]
+        affected = (it for it in (*reversed_ones, *rivals) if it.pinned or it.claim is Claim.WISH)
+        theirs = twin or next(affected, None)
         if reason := f"would change the user's rule {theirs.short_id}" if theirs else objection(text):
             raise ExperienceError(f"Not kept: it {reason}. The user can add it with `experience remember`.")
         return steering.remember(engine, text, project.id, trigger, now)
