@@ -13,7 +13,7 @@ from statistics import median
 
 from benchmarks import generated
 from benchmarks.generated import ROOT, word
-from benchmarks.sandbox import BARE, Sandbox, p99, report, sandbox
+from benchmarks.sandbox import BARE, Sandbox, cpu_seconds, p99, report, sandbox
 from experience_engine.core.events import DAY
 from experience_engine.engine import Engine
 from experience_engine.launcher import own_command
@@ -115,7 +115,9 @@ def _under_load(box: Sandbox, idle: float) -> None:
         assert all(run.result() is not None for run in runs)
     status = box.connection.status()
     assert status
-    assert status["backlog"]["done"] < status["backlog"]["found"], "the backfill ended too soon"
+    before = cpu_seconds(status["pid"])
+    time.sleep(1)
+    assert cpu_seconds(status["pid"]) - before > 0.3, "the backfill ended too soon"
 
 
 if __name__ == "__main__":

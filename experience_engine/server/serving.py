@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import gc
 import logging
 import os
 import signal
@@ -24,6 +25,8 @@ from experience_engine.settings import load_settings
 _LOG_BYTES = 2**20
 _SWITCH_SECONDS = 0.0002
 """How long a hook waits, each time that it needs the interpreter, for a thread that is learning."""
+_COLLECT_AFTER = (5000, 10, 100)
+"""A full collection stops every hook, and learning makes many objects but few cycles."""
 
 
 class _Server(uvicorn.Server):
@@ -58,6 +61,7 @@ def serve(home: Home, *, needs_token: bool, detached: bool, ready: Callable[[Dae
     config.load()
     sockets = [_tcp(daemon), _unix(home)]
     sys.setswitchinterval(_SWITCH_SECONDS)
+    gc.set_threshold(*_COLLECT_AFTER)
     worker = threading.Thread(target=Background(daemon, replaceable=detached).run, name="background")
     worker.start()
     try:
