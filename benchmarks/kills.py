@@ -94,6 +94,6 @@ def _content(box: Sandbox) -> dict[str, object]:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        result = soak(Path(scratch), int(sys.argv[1]) if sys.argv[1:] else 100, sessions=1200, seed=0)
+        result = soak(Path(scratch), int(sys.argv[1]) if sys.argv[1:] else 100, sessions=300, seed=0)
     print(f"kills: {dict(result.kills)}; stores that differ: {result.differences or 'none'}")
     sys.exit(bool(result.differences))

@@ -25,10 +25,9 @@ class LessonShelf(Shelf[Lesson]):
 
     def under(self, keys: Iterable[str], project: str) -> list[Lesson]:
         """Lessons of any status that apply in a project and are filed under one of the keys."""
-        reaches = (project, _EVERYWHERE)
-        return self._oldest_first(
-            {id for key in keys for reach in reaches for id in self._index.get((reach, key), ())}
-        )
+        reaches, index = (project, _EVERYWHERE), self._index
+        ids = {id for key in keys for reach in reaches for id in index.get((reach, key), ())}
+        return self._oldest_first(ids) if ids else []
 
     def advising(self, keys: Iterable[str], project: str) -> list[Lesson]:
         """Lessons whose fix is filed under one of the keys."""

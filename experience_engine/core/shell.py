@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import pairwise
 
 from experience_engine.core import programs
@@ -26,7 +26,7 @@ _LISTS = (("branch",), ("remote",), ("tag",))
 _VERB = re.compile(r"[a-z][a-z0-9:_-]*")
 
 
-@dataclass(slots=True)
+@dataclass
 class Command:
     """Shared through a cache, so never changed. It is not frozen because that triples its cost."""
 
@@ -57,15 +57,15 @@ class Command:
         """The arguments that it reads itself, as opposed to those it passes on after `--`."""
         return self.args[: self.args.index("--")] if "--" in self.args else self.args
 
-    @property
+    @cached_property
     def flags(self) -> list[str]:
         return [arg.partition("=")[0] for arg in self.options if is_flag(arg)]
 
-    @property
+    @cached_property
     def operands(self) -> list[str]:
         return [arg for arg in self.args if arg and arg[0] != "-"]
 
-    @property
+    @cached_property
     def verbs(self) -> tuple[str, ...]:
         """The leading words that may be subcommands: `pr diff` in `gh pr diff 12`."""
         if self.program in programs.READERS:
@@ -76,7 +76,7 @@ class Command:
         count = next((at for at, arg in enumerate(args[:3]) if not _VERB.fullmatch(arg)), 3)
         return args[:count]
 
-    @property
+    @cached_property
     def subcommand(self) -> tuple[str, ...]:
         """The verbs that name what it does, without those that are more likely its operands."""
         found: list[str] = []
@@ -87,7 +87,7 @@ class Command:
             found.append(verb)
         return tuple(found)
 
-    @property
+    @cached_property
     def name(self) -> str:
         return " ".join((self.program, *self.subcommand))
 
@@ -105,7 +105,7 @@ class Command:
             previous = arg
         return word is None
 
-    @property
+    @cached_property
     def edited(self) -> tuple[str, ...]:
         """The files that its output goes to, or that it changes in place."""
         in_place = self.program in ("sed", "perl") and any(map(_IN_PLACE.match, self.args))
@@ -119,7 +119,7 @@ class Command:
         words = _NAME_PARTS.sub(" ", " ".join(self.operands[:3])).split()
         return self.program in programs.SCRIPT_RUNNERS or not programs.CHANGING_VERBS.isdisjoint(words)
 
-    @property
+    @cached_property
     def only_looks(self) -> bool:
         if self.program in programs.READERS:
             return not (self.edited or "-delete" in self.args)
@@ -128,7 +128,7 @@ class Command:
             return True
         return asks or not (self.writes or programs.LOOKING_VERBS.isdisjoint(self.verbs[:2]))
 
-    @property
+    @cached_property
     def is_check(self) -> bool:
         """It builds, tests or lints."""
         if self.program in programs.READERS or self.program in ("git", "gh"):
@@ -138,7 +138,7 @@ class Command:
         names = " ".join((self.program, *filter(_VERB.fullmatch, words)))
         return not programs.CHECK_WORDS.isdisjoint(_NAME_PARTS.sub(" ", names).split())
 
-    @property
+    @cached_property
     def paths(self) -> list[str]:
         """The files that a well-known reader is pointed at."""
         if self.program in programs.FILE_READERS:

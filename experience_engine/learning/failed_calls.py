@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 from difflib import SequenceMatcher
 
@@ -48,7 +49,8 @@ def error_fix(trail: Trail) -> Finding | None:
 
 def retry_loop(trail: Trail) -> Finding | None:
     """The same failure several times over, and then the call that ended it."""
-    found = _mended(trail)
+    failures = [step.failure for step in trail[-2 * REACH :] if isinstance(step, Shape) and step.failure]
+    found = _mended(trail) if len(failures) - len(set(failures)) >= LOOP - 1 else None
     return replace(found, detector=Detector.RETRY_LOOP) if found and _tries(trail, found) >= LOOP else None
 
 
@@ -64,16 +66,19 @@ def _mended(trail: Trail) -> Finding | None:
     for at, bad in recent:
         if at < spoke:
             break
-        # Of several tries, the one nearest to the fix shows best what mended it.
-        earlier = (it for place, it in recent if spoke < place < at and it.failure)
-        tries = [bad, *(it for it in earlier if it.acts and _names(it) == _names(bad))]
-        pairs = (_pair(it, good, between) for it in tries) if bad.failure else ()
-        if found := min(filter(None, pairs), key=_distance, default=None):
+        earlier = (it for place, it in recent if spoke < place < at)
+        if bad.failure and (found := _nearest(bad, earlier, good, between)):
             if evades_guard(good, bad) or _was_dictated(found, trail[at:end]):
                 return None
             return replace(found, remark=remark_in(trail[at:end]))
         between.append(bad)
     return None
+
+
+def _nearest(bad: Shape, earlier: Iterable[Shape], good: Shape, between: list[Shape]) -> Finding | None:
+    """Of several tries, the one nearest to the fix shows best what mended it."""
+    tries = [bad, *(it for it in earlier if it.failure and it.acts and _names(it) == _names(bad))]
+    return min(filter(None, (_pair(it, good, between) for it in tries)), key=_distance, default=None)
 
 
 def _pair(bad: Shape, good: Shape, between: list[Shape]) -> Finding | None:

@@ -201,7 +201,11 @@ class Learner:
         scope = "" if draft.everywhere else project
         # The calls that followed advice which is now reversed went well in a project that has changed.
         since = example.at if bad and admission.followed(bad, good, project, self._lessons) else 0.0
-        passing = (it for it in fitting if draft.outright or self._passes(it, scope, since))
+        passing = (
+            it
+            for it in fitting
+            if draft.outright or self._speaks(it, project) or self._passes(it, scope, since)
+        )
         proven = next(passing, None)
         trigger = proven or next(iter(fitting), None)
         is_code = finding.rewrite and isinstance(trigger, CodeTrigger)
@@ -236,6 +240,11 @@ class Learner:
             if command.program == trigger.program
         }
         return replace(trigger, subcommand=()) if len(others) > 1 else None
+
+    def _speaks(self, trigger: Trigger, project: str) -> bool:
+        """An active lesson has been weighed against each call since its own backtest, so it needs no other."""
+        known = self._lessons.under([trigger.key], project)
+        return any(it.trigger == trigger and it.status is Status.ACTIVE for it in known)
 
     def _passes(self, trigger: Trigger, project: str, since: float) -> bool:
         return self._history.backtest(trigger, project, since).passed
