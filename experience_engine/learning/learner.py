@@ -242,7 +242,7 @@ class Learner:
         return replace(trigger, subcommand=()) if len(others) > 1 else None
 
     def _speaks(self, trigger: Trigger, project: str) -> bool:
-        """An active lesson has been weighed against each call since its own backtest, so it needs no other."""
+        """An active lesson has been weighed against each call since its backtest, so it needs no other."""
         known = self._lessons.under([trigger.key], project)
         return any(it.trigger == trigger and it.status is Status.ACTIVE for it in known)
 
