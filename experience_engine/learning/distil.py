@@ -61,7 +61,9 @@ def _about_a_command(finding: Finding, bad: Shape, culprit: Command, failure: Fa
     own = builds or "/" in "".join(culprit.typed[:1])
     if failure.cause is Cause.USAGE and (builds or (own and not remedy)):
         return None
-    if own and failure.cause is Cause.MISSING_PATH:
+    # A sandbox that stops something in a test has not forbidden running tests.
+    in_a_test = failure.cause is Cause.BLOCKED and culprit.is_check and "hook" not in failure.line.lower()
+    if in_a_test or (own and failure.cause is Cause.MISSING_PATH):
         return None
     scripted = culprit.program in programs.SCRIPT_RUNNERS | programs.INTERPRETERS
     unknown_flag = failure.cause is Cause.USAGE and all(map(is_flag, triggers[0].having or ("",)))
@@ -90,7 +92,8 @@ def _may_be_chance(finding: Finding, bad: Shape, trigger: CommandTrigger, failur
     added = command_triggers.marks(finding.remedy) - command_triggers.marks(finding.culprit)
     told = (failure.line if added else bad.call.output).lower()
     unblamed = dropped and not any(it.lstrip("-").lower() in told for it in dropped)
-    return bool(unblamed and not trigger.without and (added or len(dropped) > 1 or told.count("\n") > 5))
+    doubtful = added or len(dropped) > 1 or told.count("\n") > 5 or failure.cause is Cause.CHECK
+    return bool(unblamed and not trigger.without and doubtful)
 
 
 def _says_too_little(trigger: CommandTrigger, failure: Failure) -> bool:

@@ -6,6 +6,7 @@ import posixpath
 import re
 from collections.abc import Callable
 
+from experience_engine.core import code
 from experience_engine.core.failures import Cause, Failure
 from experience_engine.core.quoting import ticked
 from experience_engine.core.shapes import Shape
@@ -59,10 +60,10 @@ def path_advice(missing: str, draft: Draft, files_in: Callable[[str], list[str]]
 
 
 def _is_conventional(path: str) -> bool:
-    """What most projects of the kind would have: a top-level file, a folder, or a folder's namesake."""
+    """What most projects of the kind would have: a tool's settings file, or a folder's namesake."""
     folder, name = posixpath.split(path)
-    stem, suffix = posixpath.splitext(name)
-    return not folder or not suffix or stem == posixpath.basename(folder)
+    stem = posixpath.splitext(name)[0]
+    return stem == posixpath.basename(folder) if folder else "." in name and not code.is_prose(name)
 
 
 def _is_doubled(path: str) -> bool:

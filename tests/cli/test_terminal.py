@@ -97,7 +97,7 @@ def test_bash_completes_commands_options_and_choices_without_a_daemon(xp):
 
 def test_a_list_tells_projects_apart_and_says_why_it_is_empty(xp):
     assert "experience setup" in xp.run("list").stdout
-    projects = ("/work/acme/cli", "/work/zeta/cli", "/work/trees/3", "/work/shop")
+    projects = ("/code/acme/cli", "/code/zeta/cli", "/code/trees/3", "/code/shop")
     for project in projects:
         xp.call("remember", text=f"Mind {project}.", project=project)
     xp.call("remember", text="Close the door.")

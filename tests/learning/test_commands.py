@@ -99,10 +99,10 @@ def test_a_guessed_path_is_caught_in_reads_searches_and_commands(engine):
 
 
 def test_a_lesson_about_a_missing_path_is_silent_once_the_path_exists(engine, tmp_path):
-    teach(engine, Story(tmp_path).reads("Justfile", "File does not exist."))
-    assert told(engine, "cat Justfile", root=tmp_path)
-    (tmp_path / "Justfile").touch()
-    assert told(engine, "cat Justfile", root=tmp_path) == ""
+    teach(engine, Story(tmp_path).reads("tox.ini", "File does not exist."))
+    assert told(engine, "cat tox.ini", root=tmp_path)
+    (tmp_path / "tox.ini").touch()
+    assert told(engine, "cat tox.ini", root=tmp_path) == ""
 
 
 def test_a_one_off_guess_speaks_only_once_it_has_been_made_again(engine):

@@ -113,3 +113,13 @@ def test_a_programs_own_suggestion_for_an_unknown_subcommand_is_passed_on(engine
     error = 'Error: unknown command "ls" for "kind"\n\nDid you mean this?\n\tget'
     teach(engine, Story().fails("kind ls", error))
     assert "It suggests `get`" in told(engine, "kind ls")
+
+
+def test_a_sandbox_that_stops_a_test_does_not_forbid_testing(engine):
+    teach(engine, Story().fails("go test ./net", "go: listen ./net: operation not permitted"))
+    assert not active(engine)
+
+
+def test_a_finding_that_goes_away_with_a_flag_is_no_fault_of_the_flag(engine):
+    teach(engine, Story().fails("vale lint --strict a", "a.py:1:2: too wordy").runs("vale lint a"))
+    assert not active(engine)
