@@ -23,6 +23,7 @@ _LOOK_FOR_A_RUNNER = (
 _SUGGESTION = re.compile(
     r"(?i)(?:did you mean(?: this)?|most similar command is)\W+([a-z][\w:-]{0,30})\W*$", re.M
 )
+_REHEARSAL = re.compile(r"--?(?:dry-?run|no-?op|no-act|what-?if|simulate)", re.IGNORECASE)
 _AFTER_THE_NAME = 40
 _LOOK_IN_HELP = " Leave it out, or see its help for what does that job."
 
@@ -59,6 +60,7 @@ def failed_command(finding: Finding, trigger: CommandTrigger) -> str:
     sidestep = (
         remedy and culprit and culprit.is_check and trigger.having and remedy.program != culprit.program
     )
+    sidestep = sidestep or _lost_its_rehearsal(trigger)
     if finding.remedy and finding.good and not sidestep and not evades_guard(finding.good):
         worked = f"This worked: {ticked(_as_run(finding.remedy, finding.good, trigger), 110)}."
     return " ".join(filter(None, (_fault(finding, trigger, bool(worked)), worked, why(finding))))
@@ -142,6 +144,8 @@ def _fault(finding: Finding, trigger: CommandTrigger, has_example: bool) -> str:
             return f"Git ignores {having} here, so it cannot be added. Leave it out."
         case Cause.NOT_INSTALLED if not trigger.subcommand:
             return f"{name} is not on the PATH here.{instead or _LOOK_FOR_A_RUNNER}"
+        case _ if _lost_its_rehearsal(trigger):
+            return f"{name} fails with {having} here. Without it, it runs for real: see its help first."
         case Cause.USAGE if having:
             # Another program is no way to run this one, and of several changes none is the replacement.
             instead = instead if not other and len(added) == 1 and added[0][0] == "-" else ""
@@ -157,6 +161,11 @@ def _fault(finding: Finding, trigger: CommandTrigger, has_example: bool) -> str:
     elif good and not instead and all(it in marks(bad) - marks(good) for it in trigger.having or [""]):
         instead = f" Run it without {having}."
     return f"{name}{f' with {having}' if having else ''} fails here.{instead}"
+
+
+def _lost_its_rehearsal(trigger: CommandTrigger) -> bool:
+    """Whether the flag at fault is the one that kept the command from doing anything."""
+    return not trigger.without and any(map(_REHEARSAL.fullmatch, trigger.having))
 
 
 def _counterpart(trigger: CommandTrigger, bad: Command, good: Command) -> str:

@@ -74,3 +74,11 @@ def test_our_own_advice_is_not_learned_from(engine):
     assert MARKER in advice
     teach(engine, Story().fails("cargo add x", advice).runs("cargo add x --dev"))
     assert len(engine.lessons) == 1
+
+
+def test_dropping_a_dry_run_is_never_the_advice(engine):
+    teach(engine, Story().fails("borg prune --dry-run", "unknown flag: --dry-run").runs("borg prune"))
+    advice = told(engine, "borg prune --dry-run -v")
+    assert "runs for real" in advice
+    assert "Leave it out" not in advice
+    assert "This worked" not in advice
