@@ -47,6 +47,12 @@ def encrypt(passphrase: bool) -> None:
         )
     if vault["shared"]:
         say("Each teammate must now run `experience unlock`.")
+        if (own := connection.home.database).exists():
+            say(
+                f"{own}, your store from before you joined the team, is not part of this. Delete it, or "
+                "unset `database_url` for a moment and encrypt it too.",
+                "yellow",
+            )
     say(f"Without the {'key' if entry else 'passphrase'}, nobody can recover the store.", "yellow")
 
 

@@ -63,6 +63,8 @@ def redact_event(event: E) -> E:
 
 def _redact_argument(name: str, value: str) -> str:
     """Often only the name shows that a value is secret."""
+    if value and name.lower().endswith("secret"):
+        return REDACTED
     value = redact(value)
     return REDACTED if redact(f'{name}="{value}"').endswith(f'="{REDACTED}"') else value
 

@@ -54,6 +54,8 @@ class Casebook:
             if draft:
                 self.file(replace(draft, said="", filed=False) if step.interrupts else draft)
             draft = drafts.begin(session, project, step, draft, every_call)
+        elif draft.said and drafts.THANKS.search(step.text):
+            draft = replace(draft, thanked=True)
         if draft:
             self.drafts.put(draft)
 
@@ -91,7 +93,7 @@ class Casebook:
                 self.file(draft)
         if len(self.drafts) > MOST_DRAFTS:
             # The last to have come may be of an old transcript that is still being read.
-            earlier = list(self.drafts)[: -MOST_DRAFTS // 4]
+            earlier = [it for it in list(self.drafts)[: -MOST_DRAFTS // 4] if not self._awaits_more(it)]
             for draft in sorted(earlier, key=lambda it: (it.at, it.id))[: -MOST_DRAFTS // 2]:
                 self.file(draft)
                 self.drafts.remove(draft.id)
@@ -118,13 +120,17 @@ class Casebook:
         for project in {it.project for it in self.cases}:
             # Age counts from the project's latest case, so that a project at rest loses nothing.
             own = sorted(self.cases.of_project(project), key=lambda it: (-it.at, it.id))
-            old = (it for rank, it in enumerate(own) if rank >= MOST_CASES or own[0].at - it.at > kept_for)
+            latest = min(own[0].at, self._now or own[0].at)
+            old = (it for rank, it in enumerate(own) if rank >= MOST_CASES or latest - it.at > kept_for)
             doomed.update(it.id for it in old if not self.skills.get(it.cluster))
         self.erase(lambda id, project, session: id in doomed)
         self._redraw([it.id for it in self.skills])
 
-    def erase(self, doomed: Callable[[str, str, str], bool]) -> None:
-        """Removes cases, by id, project and session, with their drafts and their share in any skill."""
+    def erase(self, doomed: Callable[[str, str, str], bool], *, for_good: bool = False) -> None:
+        """Removes cases, by id, project and session, with their drafts and their share in any skill.
+
+        `for_good` keeps the hashes of their messages, so that sending those again does not bring them back.
+        """
         gone = [it for it in self.cases if doomed(it.id, it.project, it.session)]
         quoted = {(it.project, it.session, it.request) for it in gone}
         for draft in self.drafts:
@@ -133,7 +139,12 @@ class Casebook:
             elif (draft.project, draft.session, draft.earlier) in quoted:
                 self.drafts.put(replace(draft, earlier=""))
         for sent in self.deliveries:
-            if any(doomed(id, sent.project, sent.session) for id in sent.cases or ("",)):
+            if not any(doomed(id, sent.project, sent.session) for id in sent.cases or ("",)):
+                continue
+            left = tuple(id for id in sent.cases if not doomed(id, sent.project, sent.session))
+            if left or for_good:
+                self.deliveries.put(replace(sent, cases=left, unanswered=()))
+            else:
                 self.deliveries.remove(sent.id)
         for case in gone:
             self.cases.remove(case.id)
@@ -154,6 +165,10 @@ class Casebook:
         for case in self.cases.of_cluster(skill.id):
             self.cases.put(replace(case, cluster=APART))
         self.skills.remove(skill.id)
+
+    def _awaits_more(self, draft: Draft) -> bool:
+        """Part of a task that was accepted through the API cannot be read again, as a transcript can."""
+        return not draft.filed and bool(self.deliveries.of_session(draft.project, draft.session))
 
     def _is_going_on(self, session: str) -> bool:
         return any(it.session == session and self._now - it.at < GOING_ON for it in self.drafts)

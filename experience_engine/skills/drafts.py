@@ -19,6 +19,7 @@ _KEPT_AT_EACH_END = 20
 _LONGEST_REMARK = 400
 _STANDS_ALONE_FROM = 4
 """With fewer cues, a request leans on the one before it."""
+THANKS = re.compile(r"(?i)\b(?:thanks?|thx|cheers)\b")
 _ASSENT = re.compile(r"(?i)\W*(?:y|yes|yeah?|yep|yup|ok(?:ay)?|sure|go ahead|do (?:it|that|this))\b")
 
 Noted = tuple[str, Attempt]
@@ -59,6 +60,8 @@ class Draft:
     """Commands and edits that the person declined."""
     reverts: int = 0
     evaded: bool = False
+    thanked: bool = False
+    """The person has thanked it since its last call, so what it says now is courtesy and not its answer."""
     lessons: tuple[str, ...] = ()
     filed: bool = False
     """Its case is up to date."""
@@ -97,6 +100,8 @@ def begin(session: Session, project: str, message: Message, before: Draft | None
 
 
 def with_words(draft: Draft, message: Message) -> Draft:
+    if draft.thanked:
+        return draft
     draft, text = draft.continued(message.at), message.text.strip()
     # The last character shows whether it was a question.
     draft.said = text if len(text) <= _LONGEST_REMARK else f"{text[:_LONGEST_REMARK]}\n{text[-1]}"
@@ -105,6 +110,7 @@ def with_words(draft: Draft, message: Message) -> Draft:
 
 def with_call(draft: Draft, shape: Shape, every_call: bool) -> Draft:
     draft = draft.continued(shape.call.at)
+    draft.thanked = False
     if shape.call.outcome is Outcome.DECLINED:
         draft.objections += bool(shape.acts or shape.changes)
     if not (attempts := attempts_of(shape, every_call)):

@@ -108,3 +108,8 @@ def test_any_text_comes_out_storable_and_printable(text):
 )
 def test_a_plain_word_is_a_secret_where_a_command_takes_one(command):
     assert redact(command.format("marmalade")) == command.format("[REDACTED]")
+
+
+def test_an_argument_that_is_named_a_secret_is_one_whatever_it_holds():
+    call = Call("1", 0.0, CallKind.OTHER, "login", arguments={"client_secret": "three plain words"})
+    assert redact_event(call).arguments == {"client_secret": "[REDACTED]"}

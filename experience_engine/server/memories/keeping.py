@@ -60,7 +60,7 @@ def erase(engine: Engine, ask: Delete) -> None:
 
     if skill := engine.skills.get(ask.memory_id or ""):
         book.forget(skill)
-    book.erase(doomed)
+    book.erase(doomed, for_good=bool(ask.memory_id))
     if before or engine.store.unsaved:
         engine.finder.forget_the_rest()
         engine.store.scrub()
