@@ -68,7 +68,11 @@ def _mended(trail: Trail) -> Finding | None:
             break
         earlier = (it for place, it in recent if spoke < place < at)
         if bad.failure and (found := _nearest(bad, earlier, good, between)):
-            if evades_guard(good, bad) or _was_dictated(found, trail[at:end]):
+            if (
+                evades_guard(good, bad)
+                or evades_guard(good, found.bad)
+                or _was_dictated(found, trail[at:end])
+            ):
                 return None
             return replace(found, remark=remark_in(trail[at:end]))
         between.append(bad)

@@ -82,3 +82,10 @@ def test_dropping_a_dry_run_is_never_the_advice(engine):
     assert "runs for real" in advice
     assert "Leave it out" not in advice
     assert "This worked" not in advice
+
+
+def test_a_way_around_a_guard_that_a_failed_try_brought_in_is_not_the_fix(engine):
+    story = Story().fails("git push", "error: failed to push some refs")
+    story.fails("git push --force --atomic --porcelain", "error: atomic push failed").runs("git push --force")
+    teach(engine, story)
+    assert "--force" not in everything_said(engine, "git push", "error: failed to push some refs")
