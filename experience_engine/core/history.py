@@ -63,10 +63,9 @@ class Page:
 
 @dataclass(frozen=True, slots=True)
 class Backtest:
-    """The recorded calls on which a trigger would have fired, newest first."""
+    """The recorded calls that went well although a trigger would have fired on them, newest first."""
 
     went_well: tuple[Trace, ...]
-    went_wrong: tuple[Trace, ...]
 
     @property
     def passed(self) -> bool:
@@ -135,9 +134,7 @@ class History(Shelf[Page]):
             for name in ([project] if project else list(self._pages))
             for trace in islice(self._hits(trigger, name, since), MAX_HITS)
         ]
-        return Backtest(
-            tuple(it for it in hits if it.went_well), tuple(it for it in hits if not it.went_well)
-        )
+        return Backtest(tuple(it for it in hits if it.went_well))
 
     def files_in(self, folder: str, project: str) -> list[str]:
         """The names of those that were read or edited without failing, the most used first."""

@@ -24,22 +24,7 @@ _SETTING = re.compile(r"""\s*["']?([\w./-]+)["']?\s*(?:=>|[=:])\s*["']?([\w.-]+)
 
 def code_triggers(rewrite: Rewrite, reason: str) -> Iterator[CodeTrigger]:
     """The most general first."""
-    base = CodeTrigger(files=code.kindred(rewrite.path), in_tests=code.is_test(rewrite.path))
-    # Another folder that the reason names is where the thing belongs, or where it is wrapped.
-    folders = (it.rstrip("/") for it in _FOLDER.findall(reason))
-    base = replace(
-        base,
-        not_in=tuple(
-            it
-            for it in folders
-            if f"{it}/" not in "".join((rewrite.path, *rewrite.bad, *rewrite.good)) and it != "and/or"
-        )[:2],
-    )
-    # A folder of the file's own that it names is as far as the rule goes.
-    if own := [
-        it for it in rewrite.path.split("/")[:-1] if contains(reason, it if "_" in it else f" {it}/ ")
-    ]:
-        base = replace(base, files=tuple(f"*{own[-1]}/{glob}" for glob in base.files))
+    base = _reach(rewrite, reason)
     for trigger in list(_derive(rewrite, reason, base)) or just_as_it_was(rewrite, base):
         if not trigger.lines_in("\n".join(rewrite.bad), rewrite.path):
             # What it lacks was nearby all along, so it is needed on the line itself.
@@ -74,6 +59,21 @@ def subject_of(rewrite: Rewrite, trigger: CodeTrigger) -> str:
         if key and is_type and contains(name.before, key[-1]) and name.text in kept:
             return name.text
     return ""
+
+
+def _reach(rewrite: Rewrite, reason: str) -> CodeTrigger:
+    """A trigger that says only in which files it applies."""
+    files = code.kindred(rewrite.path)
+    # A folder of the file's own that the reason names is as far as the rule goes.
+    own = [it for it in rewrite.path.split("/")[:-1] if contains(reason, it if "_" in it else f" {it}/ ")]
+    # Any other is where the thing belongs, or where it is wrapped.
+    involved = "".join((rewrite.path, *rewrite.bad, *rewrite.good))
+    named = (it.rstrip("/") for it in _FOLDER.findall(reason))
+    return CodeTrigger(
+        files=tuple(f"*{own[-1]}/{glob}" for glob in files) if own else files,
+        not_in=tuple(it for it in named if f"{it}/" not in involved and it != "and/or")[:2],
+        in_tests=code.is_test(rewrite.path),
+    )
 
 
 def _derive(rewrite: Rewrite, reason: str, base: CodeTrigger) -> Iterator[CodeTrigger]:

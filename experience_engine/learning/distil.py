@@ -61,9 +61,9 @@ def _about_a_command(finding: Finding, bad: Shape, culprit: Command, failure: Fa
     own = builds or "/" in "".join(culprit.typed[:1])
     if failure.cause is Cause.USAGE and (builds or (own and not remedy)):
         return None
+    sandboxed = failure.cause is Cause.BLOCKED and "hook" not in failure.line.lower()
     # A sandbox that stops something in a test has not forbidden running tests.
-    in_a_test = failure.cause is Cause.BLOCKED and culprit.is_check and "hook" not in failure.line.lower()
-    if in_a_test or (own and failure.cause is Cause.MISSING_PATH):
+    if (sandboxed and culprit.is_check) or (own and failure.cause is Cause.MISSING_PATH):
         return None
     scripted = culprit.program in programs.SCRIPT_RUNNERS | programs.INTERPRETERS
     unknown_flag = failure.cause is Cause.USAGE and all(map(is_flag, triggers[0].having or ("",)))
@@ -73,7 +73,7 @@ def _about_a_command(finding: Finding, bad: Shape, culprit: Command, failure: Fa
         portable_advice=wording.portable_command(finding, triggers[0]),
         fix=command_triggers.following(culprit, remedy) if remedy else None,
         error=ErrorTrigger(failure.signature, "" if failure.cause is Cause.SHELL else culprit.program),
-        one_host=failure.cause is Cause.BLOCKED and "hook" not in failure.line.lower(),
+        one_host=sandboxed,
         everywhere=failure.cause is Cause.SHELL or (unknown_flag and not own and not scripted),
         unproven=_may_be_chance(finding, bad, triggers[0], failure) or (own and not remedy),
     )

@@ -88,12 +88,9 @@ def _nearest(bad: Shape, earlier: Iterable[Shape], good: Shape, between: list[Sh
 def _pair(bad: Shape, good: Shape, between: list[Shape]) -> Finding | None:
     assert bad.failure
     cause = bad.failure.cause
-    # A refused connection passes by itself, unless it was to the wrong place.
-    places = {arg for it in bad.acts for arg in it.operands if contains(bad.failure.line, f":{arg}")}
-    misdirected = any(it not in good.call.command for it in places)
-    if cause in (Cause.SILENT, Cause.BLOCKED, Cause.IGNORED) or (
-        cause is Cause.TRANSIENT and not misdirected
-    ):
+    if cause in (Cause.SILENT, Cause.BLOCKED, Cause.IGNORED):
+        return None
+    if cause is Cause.TRANSIENT and not _was_misdirected(bad, good):
         return None
     found = Finding(Detector.ERROR_FIX, bad, good, failed=bad)
     if cause is Cause.MISSING_PATH and (missing := path_at_fault(bad)):
@@ -116,6 +113,13 @@ def _pair(bad: Shape, good: Shape, between: list[Shape]) -> Finding | None:
     same = (culprit.text, bad.folder_of(culprit)) == (remedy.text, good.folder_of(remedy))
     asks = "--help" in remedy.args or "--version" in remedy.args or remedy.args in (("-h",), ("version",))
     return None if same or asks else replace(found, culprit=culprit, remedy=remedy)
+
+
+def _was_misdirected(bad: Shape, good: Shape) -> bool:
+    """A refused connection passes by itself, unless it was to the wrong place."""
+    assert bad.failure
+    places = (arg for it in bad.acts for arg in it.operands if contains(bad.failure.line, f":{arg}"))
+    return any(it not in good.call.command for it in places)
 
 
 def _names(shape: Shape) -> set[str]:
