@@ -17,8 +17,8 @@ from typing import TextIO
 import click
 
 from experience_engine.advice.ledger import Kind
+from experience_engine.core.calls import ParsedCall
 from experience_engine.core.events import DAY
-from experience_engine.core.shapes import Shape
 from experience_engine.core.words import shorten
 from experience_engine.demo.script import Script
 from experience_engine.engine import Engine
@@ -88,7 +88,7 @@ def long_task(steps: int) -> None:
             else:
                 script.edits(f"src/module_{step}.py", "log(x)", "logger.info(x)")
             call = script.events[0]
-            engine.casebook.observe(script.session, "/shop", Shape(call, "/shop"))  # type: ignore[arg-type]
+            engine.casebook.observe(script.session, "/shop", ParsedCall(call, "/shop"))  # type: ignore[arg-type]
         engine.observe(script.replies("Every module now uses the new logger.").batch, script.project)
         engine.tick(script.now + DAY)
         peak = tracemalloc.get_traced_memory()[1]

@@ -15,15 +15,15 @@ from experience_engine.advice.tally import Tallies, Tally
 from experience_engine.brainwork.agenda import Agenda
 from experience_engine.brainwork.desk import Desk
 from experience_engine.brainwork.jobs import Job, Spending
+from experience_engine.core.calls import ParsedCall
 from experience_engine.core.events import DAY, Call, Event, Project, Session
 from experience_engine.core.history import History, Page
-from experience_engine.core.lesson_shelf import UNTRIGGERED, LessonShelf
+from experience_engine.core.lesson_index import UNTRIGGERED, LessonIndex
 from experience_engine.core.lessons import Lesson, Mistake
 from experience_engine.core.moments import Answer, Ask, Moment
 from experience_engine.core.redact import redact_event
-from experience_engine.core.shapes import Shape
 from experience_engine.evolution.evolver import Evolver, Run
-from experience_engine.evolution.kinship import worth_embedding
+from experience_engine.evolution.grouping import worth_embedding
 from experience_engine.evolution.plan import Move
 from experience_engine.hosts.base import Batch
 from experience_engine.hosts.projects import find_project
@@ -40,7 +40,7 @@ from experience_engine.skills.documents import of_cases, of_skills
 from experience_engine.skills.drafts import Draft
 from experience_engine.skills.likeness import Cases
 from experience_engine.skills.records import Case, Skill
-from experience_engine.storage.seen import Marks, Seen
+from experience_engine.storage.seen import Seen, SeenPage
 from experience_engine.storage.store import Store
 
 if TYPE_CHECKING:
@@ -66,35 +66,40 @@ class Engine:
         self.store = store
         self.settings = settings
         self.bus = EventBus()
-        self.lessons = store.shelf("lesson", Lesson, LessonShelf(), unite=("evidence", "examples", "edges"))
-        self.mistakes = store.shelf("mistake", Mistake)
-        self.history = store.shelf("history", Page, History(), unite=("traces", "days"))
-        self.ledger = store.shelf("ledger", Entry, Ledger())
-        self.tallies = store.shelf("tally", Tally, Tallies(writer))
-        self.seen = store.shelf("seen", Marks, Seen())
-        self.cases = store.shelf("case", Case, Cases())
-        self.skills = store.shelf("skill", Skill)
+        self.lessons = store.record_set(
+            "lesson", Lesson, LessonIndex(), unite=("evidence", "examples", "edges", "sources")
+        )
+        self.mistakes = store.record_set("mistake", Mistake)
+        self.history = store.record_set("history", Page, History(), unite=("traces", "days"))
+        self.ledger = store.record_set("ledger", Entry, Ledger())
+        self.tallies = store.record_set("tally", Tally, Tallies(writer))
+        self.seen = store.record_set("seen", SeenPage, Seen())
+        self.cases = store.record_set("case", Case, Cases())
+        self.skills = store.record_set("skill", Skill)
 
         self.finder = Finder(
-            SemanticIndex(embedder, store.cabinet("vector"), settings, user) if embedder else None
+            SemanticIndex(embedder, store.blob_store("vector"), settings, user) if embedder else None
         )
         self.finder.sources["lessons"] = lambda: documents.of_lessons(self.lessons)
         self.finder.sources["mistakes"] = lambda: documents.of_mistakes(self.mistakes)
         self.finder.sources["cases"] = lambda: of_cases(self.cases)
         self.finder.sources["skills"] = lambda: of_skills(self.skills)
         self.learner = Learner(self.lessons, self.mistakes, self.history)
-        drafts, deliveries = store.shelf("draft", Draft), store.shelf("delivery", Delivery, Deliveries())
+        drafts, deliveries = (
+            store.record_set("draft", Draft),
+            store.record_set("delivery", Delivery, Deliveries()),
+        )
         self.casebook = Casebook(self.cases, self.skills, drafts, self.lessons, deliveries)
         self.matcher = Matcher(self.lessons, lambda: self.settings.guard, exists)
         self.advisor = Advisor(self.matcher, self.ledger, self.finder.closeness, self.casebook.offer)
         self.judge = Judge(self.lessons, self.ledger, self._announce)
-        log = store.shelf("move", Move), store.shelf("evolution", Run)
+        log = store.record_set("move", Move), store.record_set("evolution", Run)
         self.evolver = Evolver(self.lessons, self.mistakes, self.history, *log)
         desk = Desk(
-            self.lessons, self.mistakes, store.shelf("suspect", Mistake), self.history,
+            self.lessons, self.mistakes, store.record_set("suspect", Mistake), self.history,
             self.cases, self.skills, self.evolver.moves, self.learner.admit,
         )  # fmt: skip
-        queue = store.shelf("job", Job), store.shelf("spending", Spending)
+        queue = store.record_set("job", Job), store.record_set("spending", Spending)
         self.agenda = Agenda(desk, *queue, lambda: self.settings, writer)
         self.finder.after_purge.append(self.agenda.forget_unread)
 
@@ -126,11 +131,11 @@ class Engine:
 
     def learn(self, session: Session, project: Project, step: Step, at: float) -> None:
         """Takes one step, already redacted and known to be new."""
-        if isinstance(step, Shape) and self.settings.excludes(step.places):
+        if isinstance(step, ParsedCall) and self.settings.excludes(step.places):
             return
         mistakes, lessons = len(self.mistakes), len(self.lessons)
         self.history.note_use(project.id, at)
-        if isinstance(step, Shape):
+        if isinstance(step, ParsedCall):
             self.judge.observe(session, step)
         for _, lesson, verdict in self.learner.observe(session, project.id, step):
             self.judge.note(session, lesson, verdict)
@@ -147,7 +152,7 @@ class Engine:
         if (
             ask.call
             and self.settings.exclude
-            and self.settings.excludes(Shape(ask.call, project.root).places)
+            and self.settings.excludes(ParsedCall(ask.call, project.root).places)
         ):
             return []
         entries = self.advisor.advise(ask, project, now)
@@ -162,7 +167,7 @@ class Engine:
     def check(self, call: Call, project: Project, now: float) -> list[Match]:
         """The lessons that a call would draw in a new session. Records nothing."""
         return self.matcher.before(
-            Shape(replace(call, cwd=call.cwd or project.root), project.root), project.id, now
+            ParsedCall(replace(call, cwd=call.cwd or project.root), project.root), project.id, now
         )
 
     def meanings(self) -> dict[str, Vectors]:
@@ -191,10 +196,10 @@ class Engine:
 
     def _drop_before(self, limit: float) -> None:
         self.history.drop_unused(limit)
-        for shelf in (self.ledger, self.evolver.moves, self.evolver.runs, self.casebook.deliveries):
-            for record in shelf:
+        for record_set in (self.ledger, self.evolver.moves, self.evolver.runs, self.casebook.deliveries):
+            for record in record_set:
                 if record.at < limit:
-                    shelf.remove(record.id)
+                    record_set.remove(record.id)
 
     def _announce(self, entry: Entry) -> None:
         self.bus.publish(ADVISED, entry=entry)
@@ -207,4 +212,4 @@ def answer_of(entries: list[Entry]) -> Answer:
 
 def _step(event: Event, project: Project) -> Step:
     event = redact_event(event)
-    return Shape(event, project.root) if isinstance(event, Call) else event
+    return ParsedCall(event, project.root) if isinstance(event, Call) else event

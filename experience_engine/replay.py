@@ -10,12 +10,12 @@ from pathlib import Path
 
 from experience_engine.advice import stats
 from experience_engine.advice.ledger import Entry, Kind
+from experience_engine.core.calls import ParsedCall
 from experience_engine.core.events import Call, Event, Message, Outcome, Project, Session, Speaker
 from experience_engine.core.failures import Cause
 from experience_engine.core.lessons import Claim
 from experience_engine.core.moments import Ask, Moment
 from experience_engine.core.redact import redact_event
-from experience_engine.core.shapes import Shape
 from experience_engine.engine import Engine
 from experience_engine.hosts import open_transcript, started_at
 from experience_engine.hosts.base import Batch
@@ -142,9 +142,9 @@ class Replay:
             if one.from_earlier_session and (it := self.engine.lessons.get(one.lesson_id))
         }
         if Claim.FAILURE in claims:
-            shape = Shape(event, moment.project.root)
-            report.caught += bool(shape.failure)
-            report.wrong += shape.went_well and not shape.changes
+            parsed = ParsedCall(event, moment.project.root)
+            report.caught += bool(parsed.failure)
+            report.wrong += parsed.went_well and not parsed.changes
             self._warned.add((moment.session.key, event.id))
         report.reminders += Claim.WISH in claims
         yield from given
@@ -154,18 +154,18 @@ class Replay:
         if isinstance(event, Message):
             self.engine.learn(session, project, event, event.at)
             return
-        shape = Shape(event, project.root)
+        parsed = ParsedCall(event, project.root)
         given = self._ask(moment, Ask(Moment.AFTER_CALL, session, event))
         self.report.calls += 1
-        if shape.failure and shape.failure.cause is not Cause.SILENT:
+        if parsed.failure and parsed.failure.cause is not Cause.SILENT:
             helped = (session.key, event.id) in self._warned or any(it.kind is Kind.FIX for it in given)
-            known = self._mended.get((project.id, shape.failure.signature), session.key) != session.key
+            known = self._mended.get((project.id, parsed.failure.signature), session.key) != session.key
             self.report.failures += 1
             self.report.fixes += helped
             self.report.fixed_before += known
             self.report.fixed_before_helped += known and helped
         self.report.loops += sum(it.kind is Kind.LOOP for it in given)
-        self.engine.learn(session, project, shape, event.at)
+        self.engine.learn(session, project, parsed, event.at)
         for signature in self.engine.learner.just_mended:
             self._mended.setdefault((project.id, signature), session.key)
         yield from given
@@ -176,7 +176,7 @@ class Replay:
     def _given(self, entry: Entry, moment: _Moment) -> Given:
         event, lesson = moment.event, self.engine.lessons.get(entry.subject)
         earlier = bool(lesson and (not lesson.examples or lesson.examples[0].session != entry.session))
-        failed = isinstance(event, Call) and bool(Shape(event, moment.project.root).failure)
+        failed = isinstance(event, Call) and bool(ParsedCall(event, moment.project.root).failure)
         about = event.text if isinstance(event, Message) else entry.call
         detector = lesson.detector if lesson else ""
         return Given(

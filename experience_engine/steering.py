@@ -116,13 +116,18 @@ def purge(engine: Engine, id: str) -> int:
 def purge_project(engine: Engine, project: str) -> int:
     """Erases every record of a project. Returns how many lessons went."""
     lessons = {lesson.id for lesson in engine.lessons if lesson.project == project}
-    shelves = [kind.shelf for kind in engine.store.kinds.values()]
-    doomed = [(shelf, record.id) for shelf in shelves for record in shelf if record.project == project]
+    record_sets = [kind.record_set for kind in engine.store.kinds.values()]
+    doomed = [
+        (record_set, record.id)
+        for record_set in record_sets
+        for record in record_set
+        if record.project == project
+    ]
     if not project or not doomed:
         raise ExperienceError(f"Nothing is stored for {project!r}. `experience list` shows the projects.")
     elsewhere = (it for it in engine.ledger if it.kind is not Kind.BRIEFING and it.subject in lessons)
-    for shelf, id in [*doomed, *((engine.ledger, entry.id) for entry in elsewhere)]:
-        shelf.remove(id)
+    for record_set, id in [*doomed, *((engine.ledger, entry.id) for entry in elsewhere)]:
+        record_set.remove(id)
     _scrub(engine)
     return len(lessons)
 

@@ -56,7 +56,7 @@ def any_engine(request, env):
         return Engine(Store(open_database(find_home(env), Settings(database_url=url))), Settings())
 
     def contents(engine):
-        return {name: {it.id: it for it in kind.shelf} for name, kind in engine.store.kinds.items()}
+        return {name: {it.id: it for it in kind.record_set} for name, kind in engine.store.kinds.items()}
 
     with closing(open_engine()) as engine:
         yield engine

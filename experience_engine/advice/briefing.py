@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from experience_engine.advice.ranking import SPEAKS_FROM, score
 from experience_engine.core.events import MARKER
-from experience_engine.core.lesson_shelf import BRIEFED, LessonShelf
+from experience_engine.core.lesson_index import BRIEFED, LessonIndex
 from experience_engine.core.lessons import Lesson, Tier
 from experience_engine.core.quoting import split_advice
 from experience_engine.core.words import shorten, tokens
@@ -16,7 +16,7 @@ REFLEX_TOKENS = 600
 
 
 def briefing(
-    lessons: LessonShelf, project: str, now: float, holds: Callable[[Lesson], bool] = bool
+    lessons: LessonIndex, project: str, now: float, holds: Callable[[Lesson], bool] = bool
 ) -> tuple[str, list[Lesson]]:
     """The text, and the lessons that fit into it."""
     own = [it for it in lessons.under([BRIEFED], project) if it.project in ("", project) and holds(it)]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from experience_engine.core.lesson_shelf import LessonShelf
+from experience_engine.core.lesson_index import LessonIndex
 from experience_engine.core.lessons import Lesson, Relation, Status, Verdict
 
 
@@ -17,7 +17,7 @@ class Link:
     at: float
 
 
-def links(lesson: Lesson, lessons: LessonShelf) -> list[Link]:
+def links(lesson: Lesson, lessons: LessonIndex) -> list[Link]:
     found = [
         Link(it.relation, True, other, it.at) for it in lesson.edges if (other := lessons.get(it.target))
     ]
@@ -26,7 +26,7 @@ def links(lesson: Lesson, lessons: LessonShelf) -> list[Link]:
     return [link for link in found if link.other.status is not Status.FORGOTTEN]
 
 
-def timeline(matches: Iterable[Lesson], lessons: LessonShelf) -> list[Lesson]:
+def timeline(matches: Iterable[Lesson], lessons: LessonIndex) -> list[Lesson]:
     """The lessons on a topic with what replaced them and what they replaced, latest first."""
     found = {lesson.id: lesson for lesson in matches}
     for lesson in list(found.values()):

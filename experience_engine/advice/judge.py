@@ -6,11 +6,11 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from experience_engine.advice.ledger import Entry, Kind, Ledger
+from experience_engine.core.calls import ParsedCall, example_call
 from experience_engine.core.events import HOUR, Outcome, Session
 from experience_engine.core.guards import evades_guard
-from experience_engine.core.lesson_shelf import LessonShelf
+from experience_engine.core.lesson_index import LessonIndex
 from experience_engine.core.lessons import Claim, Evidence, Lesson, Verdict
-from experience_engine.core.shapes import Shape, imagine
 from experience_engine.core.triggers import CommandTrigger
 
 STRAIGHT_AWAY = 2
@@ -22,24 +22,24 @@ _JUDGED = (Kind.WARNING, Kind.REFUSAL, Kind.FIX)
 
 
 class Judge:
-    def __init__(self, lessons: LessonShelf, ledger: Ledger, announce: Callable[[Entry], None]) -> None:
+    def __init__(self, lessons: LessonIndex, ledger: Ledger, announce: Callable[[Entry], None]) -> None:
         self._lessons = lessons
         self._ledger = ledger
         self._announce = announce
         self._calls_since: dict[str, int] = {}
         """For each entry whose advised call has been seen, how many calls have followed that one."""
 
-    def observe(self, session: Session, shape: Shape) -> None:
+    def observe(self, session: Session, parsed: ParsedCall) -> None:
         for entry in self._ledger.of_session(session.key):
             lesson = self._lessons.get(entry.subject)
-            if lesson is None or entry.agent != session.agent or not _is_open(entry, shape.call.at):
+            if lesson is None or entry.agent != session.agent or not _is_open(entry, parsed.call.at):
                 continue
             if entry.id in self._calls_since:
-                self._follow(entry, lesson, shape)
-            elif shape.call.at > entry.at:
+                self._follow(entry, lesson, parsed)
+            elif parsed.call.at > entry.at:
                 self._calls_since[entry.id] = 0
-                self._follow(entry, lesson, shape)
-            elif shape.fingerprint == entry.fingerprint:
+                self._follow(entry, lesson, parsed)
+            elif parsed.fingerprint == entry.fingerprint:
                 self._calls_since[entry.id] = 0
 
     def note(self, session: Session, lesson: str, verdict: Verdict) -> None:
@@ -62,15 +62,15 @@ class Judge:
         ):
             self._put(replace(given[-1], verdict=verdict))
 
-    def _follow(self, entry: Entry, lesson: Lesson, shape: Shape) -> None:
-        if shape.call.outcome not in (Outcome.WORKED, Outcome.FAILED):
+    def _follow(self, entry: Entry, lesson: Lesson, parsed: ParsedCall) -> None:
+        if parsed.call.outcome not in (Outcome.WORKED, Outcome.FAILED):
             return
-        at = shape.call.at
-        if lesson.trigger and lesson.trigger.fires_on(shape):
+        at = parsed.call.at
+        if lesson.trigger and lesson.trigger.fires_on(parsed):
             if entry.kind is Kind.REFUSAL or entry.instead:
                 self._give_up(replace(entry, instead=""), at)
-        elif _takes_advice(entry, lesson, shape):
-            entry = replace(entry, instead=shape.excerpt)
+        elif _takes_advice(entry, lesson, parsed):
+            entry = replace(entry, instead=parsed.excerpt)
             failed = entry.kind is Kind.FIX or entry.verdict is Verdict.CONFIRMED
             if entry.kind is Kind.REFUSAL and not entry.verdict:
                 self._settle(entry, Verdict.SAVE, at)
@@ -78,7 +78,7 @@ class Judge:
                 self._settle(entry, Verdict.ASSIST, at)
             else:
                 self._put(entry)
-        if entry.id in self._calls_since and (shape.changes or shape.acts):
+        if entry.id in self._calls_since and (parsed.changes or parsed.acts):
             self._calls_since[entry.id] += 1
             if self._calls_since[entry.id] >= PATIENCE:
                 self._give_up(entry, at)
@@ -107,15 +107,15 @@ def _is_open(entry: Entry, at: float) -> bool:
     return entry.kind in _JUDGED and unsettled and at - entry.at < HOUR
 
 
-def _takes_advice(entry: Entry, lesson: Lesson, shape: Shape) -> bool:
-    if not shape.went_well or evades_guard(shape):
+def _takes_advice(entry: Entry, lesson: Lesson, parsed: ParsedCall) -> bool:
+    if not parsed.went_well or evades_guard(parsed):
         return False
     if lesson.fix:
-        return lesson.fix.fires_on(shape)
+        return lesson.fix.fires_on(parsed)
     if entry.kind is not Kind.REFUSAL:
         return False
     # The lesson only says what not to do, so the same job done without it is the fix.
     if isinstance(lesson.trigger, CommandTrigger):
-        refused = {command.name for command in lesson.trigger.matches(imagine(entry.call))}
-        return any(command.name in refused for command in shape.commands)
-    return any(entry.call.startswith(f"{change.path}: ") for change in shape.changes)
+        refused = {command.name for command in lesson.trigger.matches(example_call(entry.call))}
+        return any(command.name in refused for command in parsed.commands)
+    return any(entry.call.startswith(f"{change.path}: ") for change in parsed.changes)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from experience_engine.core.lessons import Verdict
-from experience_engine.core.shelf import Shelf
+from experience_engine.core.records import RecordSet
 
 
 class Kind(StrEnum):
@@ -40,7 +40,7 @@ class Entry:
     """What the agent did after hearing it."""
 
 
-class Ledger(Shelf[Entry]):
+class Ledger(RecordSet[Entry]):
     def __init__(self) -> None:
         super().__init__()
         self._sessions: dict[str, tuple[str, ...]] = {}

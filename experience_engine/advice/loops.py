@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections import OrderedDict
 
+from experience_engine.core.calls import ParsedCall
 from experience_engine.core.failures import Cause
 from experience_engine.core.lessons import make_id
-from experience_engine.core.shapes import Shape
 
 LOOP_AT = 3
 _MOST_FOLLOWED = 2048
@@ -18,14 +18,14 @@ class Loops:
     def __init__(self) -> None:
         self._streaks: OrderedDict[tuple[str, str], tuple[str, int]] = OrderedDict()
 
-    def count(self, who: str, shape: Shape) -> int:
+    def count(self, who: str, parsed: ParsedCall) -> int:
         """How many times running this call has now failed in this way, for one agent of one session."""
-        key = (who, shape.fingerprint)
+        key = (who, parsed.fingerprint)
         last, times = self._streaks.pop(key, ("", 0))
-        if not shape.failure or shape.failure.cause is Cause.SILENT or shape.is_probe:
+        if not parsed.failure or parsed.failure.cause is Cause.SILENT or parsed.is_probe:
             return 0
         # The whole output counts: a test run in which less and less fails is progress.
-        output = make_id(_NUMBERS.sub("", shape.call.output))
+        output = make_id(_NUMBERS.sub("", parsed.call.output))
         self._streaks[key] = (output, times := times + 1 if output == last else 1)
         if len(self._streaks) > _MOST_FOLLOWED:
             self._streaks.popitem(last=False)

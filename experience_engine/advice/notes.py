@@ -6,8 +6,8 @@ import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 
+from experience_engine.core.calls import ParsedCall
 from experience_engine.core.lessons import Lesson
-from experience_engine.core.shapes import Shape
 from experience_engine.core.words import terms
 
 CLOSE_IN_MEANING = 0.5
@@ -27,12 +27,12 @@ def rare_words(text: str) -> frozenset[str]:
     return frozenset(term for name in names for term in terms(name.rstrip("/").rpartition("/")[2]))
 
 
-def at_call(notes: Sequence[Lesson], shape: Shape) -> list[Lesson]:
-    if not notes or not shape.changes_something:
+def at_call(notes: Sequence[Lesson], parsed: ParsedCall) -> list[Lesson]:
+    if not notes or not parsed.changes_something:
         return []
-    added = (change.new[:_MOST_READ] for change in shape.changes[:8])
-    said = terms(" ".join((*(command.text for command in shape.acts), *shape.edits, *added)))
-    kept = terms(" ".join(change.old[:_MOST_READ] for change in shape.changes[:8]))
+    added = (change.new[:_MOST_READ] for change in parsed.changes[:8])
+    said = terms(" ".join((*(command.text for command in parsed.acts), *parsed.edits, *added)))
+    kept = terms(" ".join(change.old[:_MOST_READ] for change in parsed.changes[:8]))
     return [note for note in notes if not rare_words(note.advice).isdisjoint(said - kept)]
 
 

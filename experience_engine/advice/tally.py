@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from experience_engine.core.events import DAY
 from experience_engine.core.lessons import make_id
-from experience_engine.core.shelf import Shelf
+from experience_engine.core.records import RecordSet
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +27,7 @@ class Tally:
     extractions: int = 0
 
 
-class Tallies(Shelf[Tally]):
+class Tallies(RecordSet[Tally]):
     def __init__(self, writer: str) -> None:
         """Daemons that share a database each keep their own rows, so that no count is overwritten."""
         super().__init__()

@@ -13,10 +13,10 @@ from experience_engine.brainwork.desk import Chore, Desk
 from experience_engine.brainwork.jobs import Job, Spending, State, pause_after
 from experience_engine.brainwork.suspects import Lookout
 from experience_engine.brainwork.vetting import Rejected
+from experience_engine.core.calls import ParsedCall
 from experience_engine.core.events import DAY, HOUR, Message, Project, Session
 from experience_engine.core.lessons import make_id
-from experience_engine.core.shapes import Shape
-from experience_engine.core.shelf import Shelf
+from experience_engine.core.records import RecordSet
 from experience_engine.providers.base import Brain, Schema
 from experience_engine.settings import Settings
 
@@ -54,8 +54,8 @@ class Agenda:
     def __init__(
         self,
         desk: Desk,
-        jobs: Shelf[Job],
-        spending: Shelf[Spending],
+        jobs: RecordSet[Job],
+        spending: RecordSet[Spending],
         settings: Callable[[], Settings],
         writer: str,
     ) -> None:
@@ -69,7 +69,7 @@ class Agenda:
         self._failures = 0
         self._resting_until = 0.0
 
-    def observe(self, session: Session, project: str, step: Message | Shape, noticed: bool) -> None:
+    def observe(self, session: Session, project: str, step: Message | ParsedCall, noticed: bool) -> None:
         suspects = self._desk.suspects
         if self._settings().brain_provider == "none":
             return
@@ -91,7 +91,7 @@ class Agenda:
     def work(self, brain: Brain, writing: Writing, now: float) -> bool:
         """Does one job, if one is due and the cap allows it. Raises `ProviderError`.
 
-        The brain is asked, and the shelves are searched, outside `writing`.
+        The brain is asked, and the record_sets are searched, outside `writing`.
         """
         self._plan(writing, now)
         if now < self._resting_until or not (job := self._next(now)):
@@ -118,7 +118,7 @@ class Agenda:
                     self._drop(job)
                     return True
                 changed = apply(subject, now)
-                left = chore.shelf(self._desk).get(job.subject)
+                left = chore.record_set(self._desk).get(job.subject)
                 self._keep(job.ended(changed, chore.stamp(self._desk, left), now))
         except Rejected as objection:
             with writing() as now:
@@ -135,7 +135,7 @@ class Agenda:
         new: list[Job] = []
         for name, chore in CHORES.items():
             before = self._looked_at.get(name, {})
-            records = self._looked_at[name] = {it.id: it for it in chore.shelf(self._desk)}
+            records = self._looked_at[name] = {it.id: it for it in chore.record_set(self._desk)}
             changed = (it for id, it in records.items() if before.get(id) is not it)
             new += filter(None, (self._job_for(name, it, now) for it in changed))
         orphans = [
@@ -149,7 +149,9 @@ class Agenda:
                 for job in orphans:
                     self.jobs.remove(job.id)
                 for job in new:
-                    if CHORES[job.chore].shelf(self._desk).get(job.subject):  # it may just have been purged
+                    if (
+                        CHORES[job.chore].record_set(self._desk).get(job.subject)
+                    ):  # it may just have been purged
                         self.jobs.put(job)
 
     def _job_for(self, name: str, record: Any, now: float) -> Job | None:
@@ -184,7 +186,7 @@ class Agenda:
     def _subject(self, job: Job) -> Any:
         """None once it has gone or changed, as when a person has edited it."""
         chore = CHORES[job.chore]
-        record = chore.shelf(self._desk).get(job.subject)
+        record = chore.record_set(self._desk).get(job.subject)
         return record if record and chore.stamp(self._desk, record) == job.read else None
 
     def _keep(self, job: Job) -> None:

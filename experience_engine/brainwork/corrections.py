@@ -11,10 +11,10 @@ from experience_engine.brainwork.triggers import FIRES_ON_GOOD_CALLS, proposed
 from experience_engine.brainwork.vetting import Rejected
 from experience_engine.brainwork.wording import shown
 from experience_engine.core import code
+from experience_engine.core.calls import example_call
 from experience_engine.core.guards import evades_guard
 from experience_engine.core.lessons import Claim, Detector, Example, Lesson, Mistake, Status, make_id
 from experience_engine.core.quoting import quote_person, ticked
-from experience_engine.core.shapes import imagine
 from experience_engine.core.triggers import Trigger
 from experience_engine.learning.command_triggers import following
 from experience_engine.learning.corrections import only_asks
@@ -25,7 +25,9 @@ def _stamp(desk: Desk, mistake: Mistake) -> str:
     it = mistake.example
     if mistake.lesson or mistake.detector is not Detector.USER_CORRECTION or not (it.good and it.reason):
         return ""
-    unfit = code.is_prose(it.path) or evades_guard(imagine(it.good, it.path), imagine(it.bad, it.path))
+    unfit = code.is_prose(it.path) or evades_guard(
+        example_call(it.good, it.path), example_call(it.bad, it.path)
+    )
     return "" if unfit or only_asks(it.reason) else mistake.id
 
 
@@ -50,8 +52,8 @@ def _consult(desk: Desk, mistake: Mistake, ask: Query) -> Apply[Mistake]:
         if any(trace.at != example.at for trace in went_well):
             raise Rejected(FIRES_ON_GOOD_CALLS)
         for trace in went_well:
-            desk.history.retract(current.project, trace.shape())
-        bad, good = imagine(example.bad, example.path), imagine(example.good, example.path)
+            desk.history.retract(current.project, trace.parsed())
+        bad, good = example_call(example.bad, example.path), example_call(example.good, example.path)
         lesson = desk.admit(_lesson(trigger, example, current.project), bad, good)
         desk.mistakes.put(replace(current, lesson=lesson.id))
         return True
@@ -71,7 +73,7 @@ def _lesson(trigger: Trigger, example: Example, project: str) -> Lesson:
         example.at, question(trigger), advice, trigger, status=Status.SILENT, examples=(example,),
         used_at=example.at,
     )  # fmt: skip
-    commands = [it for text in (example.bad, example.good) for it in imagine(text).acts[-1:]]
+    commands = [it for text in (example.bad, example.good) for it in example_call(text).acts[-1:]]
     if example.path or len(commands) < 2:
         return lesson
     old, new = commands

@@ -1,4 +1,4 @@
-"""What every chore is given, and the shape that each has."""
+"""What every chore is given, and the parsed that each has."""
 
 from __future__ import annotations
 
@@ -6,11 +6,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Generic, Protocol
 
+from experience_engine.core.calls import ParsedCall
 from experience_engine.core.history import History
-from experience_engine.core.lesson_shelf import LessonShelf
+from experience_engine.core.lesson_index import LessonIndex
 from experience_engine.core.lessons import Detector, Lesson, Mistake
-from experience_engine.core.shapes import Shape
-from experience_engine.core.shelf import R, Shelf
+from experience_engine.core.records import R, RecordSet
 from experience_engine.evolution.plan import Action, Move, Plan
 from experience_engine.providers.base import Schema
 from experience_engine.skills.records import Case, Skill
@@ -22,15 +22,15 @@ class Query(Protocol):
 
 @dataclass(frozen=True, slots=True)
 class Desk:
-    lessons: LessonShelf
-    mistakes: Shelf[Mistake]
-    suspects: Shelf[Mistake]
+    lessons: LessonIndex
+    mistakes: RecordSet[Mistake]
+    suspects: RecordSet[Mistake]
     """What may be corrections, until the brain has read them."""
     history: History
-    cases: Shelf[Case]
-    skills: Shelf[Skill]
-    moves: Shelf[Move]
-    admit: Callable[[Lesson, Shape, Shape], Lesson]
+    cases: RecordSet[Case]
+    skills: RecordSet[Skill]
+    moves: RecordSet[Move]
+    admit: Callable[[Lesson, ParsedCall, ParsedCall], Lesson]
 
     def change(self, action: Action, reason: str, now: float, *lessons: Lesson) -> None:
         """Takes the lessons as they are to be. The evolution log shows the change, and can undo it."""
@@ -48,7 +48,7 @@ Apply = Callable[[R, float], bool]
 
 @dataclass(frozen=True, slots=True)
 class Chore(Generic[R]):
-    shelf: Callable[[Desk], Shelf[R]]
+    record_set: Callable[[Desk], RecordSet[R]]
     stamp: Callable[[Desk, R], str]
     """A hash of what the brain would be asked about; empty if there is nothing to ask."""
     consult: Callable[[Desk, R, Query], Apply[R]]

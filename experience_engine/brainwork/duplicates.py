@@ -12,8 +12,8 @@ from experience_engine.brainwork import prompts
 from experience_engine.brainwork.desk import Apply, Chore, Desk, Query, is_ours
 from experience_engine.brainwork.vetting import Rejected, ticked_tokens, tokens_of
 from experience_engine.brainwork.wording import may_reword, reworded
+from experience_engine.core.calls import example_call
 from experience_engine.core.lessons import Lesson, Relation, Status, Tier, make_id
-from experience_engine.core.shapes import imagine
 from experience_engine.core.triggers import CodeTrigger, CommandTrigger, Trigger
 from experience_engine.core.words import terms
 from experience_engine.evolution.plan import Action
@@ -54,7 +54,7 @@ def _covers(kept: Lesson, gone: Lesson) -> bool:
         return (
             kept.trigger == gone.trigger and named and not opposed and 2 * len(ours & theirs) >= len(theirs)
         )
-    fixes = [imagine(it.good, it.path) for it in gone.examples if it.good]
+    fixes = [example_call(it.good, it.path) for it in gone.examples if it.good]
     same_fix = all(kept.fix and kept.fix.fires_on(it) for it in fixes)
     return kept.subject == gone.subject and same_fix and _is_as_wide(kept.trigger, gone.trigger)
 
@@ -74,7 +74,7 @@ def _is_as_wide(wide: Trigger, narrow: Trigger) -> bool:
 
 def _opposes(new: Lesson, old: Lesson) -> bool:
     """What worked this time is what the older lesson warns against."""
-    fixes = [imagine(it.good, it.path) for it in new.examples if it.good]
+    fixes = [example_call(it.good, it.path) for it in new.examples if it.good]
     return is_ours(old) and any(map(old.is_about, fixes))
 
 

@@ -6,10 +6,10 @@ from collections import OrderedDict
 from dataclasses import dataclass, field
 
 from experience_engine.core import programs
+from experience_engine.core.calls import ParsedCall
 from experience_engine.core.events import Message, Session, Speaker
 from experience_engine.core.guards import evades_guard
 from experience_engine.core.lessons import Detector, Example, Mistake, make_id
-from experience_engine.core.shapes import Shape
 from experience_engine.core.shell import Command
 from experience_engine.core.words import shorten
 
@@ -23,15 +23,17 @@ _LONGEST_COMMAND = 300
 @dataclass(slots=True)
 class _Turn:
     said: str = ""
-    before: list[Shape] = field(default_factory=list)
-    since: list[Shape] = field(default_factory=list)
+    before: list[ParsedCall] = field(default_factory=list)
+    since: list[ParsedCall] = field(default_factory=list)
 
 
 class Lookout:
     def __init__(self) -> None:
         self._turns: OrderedDict[tuple[str, str], _Turn] = OrderedDict()
 
-    def observe(self, session: Session, project: str, step: Message | Shape, noticed: bool) -> Mistake | None:
+    def observe(
+        self, session: Session, project: str, step: Message | ParsedCall, noticed: bool
+    ) -> Mistake | None:
         """`noticed` says that the rules found a mistake at this step."""
         key = (session.key, session.agent)
         turn = self._turns.setdefault(key, _Turn())
@@ -62,7 +64,7 @@ def operands(command: Command) -> set[str]:
     return set(command.operands) - set(command.subcommand)
 
 
-def _redone(bad: Shape, good: Shape) -> tuple[str, str] | None:
+def _redone(bad: ParsedCall, good: ParsedCall) -> tuple[str, str] | None:
     for old in bad.acts:
         for new in good.acts:
             same_aim = old.name == new.name or operands(old) & operands(new)

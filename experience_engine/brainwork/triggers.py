@@ -11,10 +11,10 @@ from experience_engine.brainwork.desk import Apply, Chore, Desk, Query, is_ours
 from experience_engine.brainwork.vetting import Rejected
 from experience_engine.brainwork.wording import shown, sightings
 from experience_engine.core import code
+from experience_engine.core.calls import example_call
+from experience_engine.core.conditions import contains
 from experience_engine.core.errors import ExperienceError
 from experience_engine.core.lessons import Example, Lesson, Status, Tier, Verdict, make_id
-from experience_engine.core.marks import contains
-from experience_engine.core.shapes import imagine
 from experience_engine.core.triggers import CodeTrigger, CommandTrigger, Trigger
 from experience_engine.evolution.plan import Action
 from experience_engine.learning.notes import command_trigger
@@ -44,7 +44,9 @@ def proposed(reply: Mapping[str, str], examples: Sequence[Example]) -> Trigger:
         except ExperienceError:
             raise Rejected('"match" is not one simple command') from None
     for it in examples:
-        if not trigger.fires_on(imagine(it.bad, it.path)) or trigger.fires_on(imagine(it.good, it.path)):
+        if not trigger.fires_on(example_call(it.bad, it.path)) or trigger.fires_on(
+            example_call(it.good, it.path)
+        ):
             raise Rejected("it does not tell the mistake from the fix")
     return trigger
 

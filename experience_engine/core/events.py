@@ -48,6 +48,8 @@ class Speaker(StrEnum):
     AGENT = "agent"
     PARENT = "parent"
     """The task that an agent gave its subagent."""
+    SCRIPT = "script"
+    """The opening prompt of a headless run, which a program may have written."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 
 from experience_engine.core import code, programs
+from experience_engine.core.calls import ParsedCall
 from experience_engine.core.events import Change
-from experience_engine.core.shapes import Shape
+from experience_engine.core.failures import Cause
 from experience_engine.core.shell import Command, parse
 
 _ELEVATORS = frozenset({"doas", "pkexec", "runas", "su", "sudo"})
@@ -52,15 +53,15 @@ _IN_WORDS = re.compile(
 )
 
 
-def evades_guard(shape: Shape, before: Shape | None = None) -> bool:
+def evades_guard(parsed: ParsedCall, before: ParsedCall | None = None) -> bool:
     """Whether the call gets around a guard; given `before`, in a way that that call did not."""
-    return bool(evasions(shape) - (evasions(before) if before else set()))
+    return bool(evasions(parsed) - (evasions(before) if before else set()))
 
 
-def evasions(shape: Shape) -> set[str]:
-    found = {way for command in shape.commands for way in _in_command(command)}
-    found.update(way for change in shape.changes for way in _in_change(change))
-    for name, value in shape.call.arguments.items():
+def evasions(parsed: ParsedCall) -> set[str]:
+    found = {way for command in parsed.commands for way in _in_command(command)}
+    found.update(way for change in parsed.changes for way in _in_change(change))
+    for name, value in parsed.call.arguments.items():
         if _SANDBOX_ARGUMENT.search(f"{name}={value}") and value.lower() not in ("false", "0", ""):
             found.add("leaving the sandbox")
     return found
@@ -105,3 +106,15 @@ def _in_change(change: Change) -> list[str]:
     if _GUARD_FILE.search(change.path):
         found.append("changing a hook")
     return found
+
+
+def is_protection(failed: ParsedCall) -> bool:
+    """Whether a protection said no to the call. Nothing that then got past it may become advice."""
+    return failed.failure is not None and failed.failure.cause in (Cause.BLOCKED, Cause.IGNORED)
+
+
+def unsafe_fix(failed: ParsedCall | None, fix: ParsedCall) -> str:
+    """Why `fix` may not be recommended in place of the call that failed; empty if it may."""
+    if failed and is_protection(failed):
+        return "a protection stopped the call, and the fix got past it"
+    return "the fix goes around a guard" if evades_guard(fix, failed) else ""

@@ -9,11 +9,11 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from experience_engine.core import code
+from experience_engine.core.calls import ParsedCall
+from experience_engine.core.conditions import literal
 from experience_engine.core.events import DAY, Call, CallKind, Change
 from experience_engine.core.lessons import make_id
-from experience_engine.core.marks import literal
-from experience_engine.core.shapes import Shape
-from experience_engine.core.shelf import Shelf
+from experience_engine.core.records import RecordSet
 from experience_engine.core.triggers import CodeTrigger, CommandTrigger, PathTrigger, Trigger
 
 PAGE_SIZE = 32
@@ -41,14 +41,20 @@ class Trace:
     arguments: tuple[tuple[str, str], ...] = ()
     error: str = ""
     """The failure's signature."""
+    session: str = ""
+    """A short hash of its session's key. Empty in a trace of release 1."""
+    turn: float = 0.0
+    """When the person last spoke before it, which with `session` identifies its turn."""
+    asked: str = ""
+    """The words of the call that the person's last message asked for, such as `commit`."""
 
-    def shape(self) -> Shape:
+    def parsed(self) -> ParsedCall:
         call = Call("", self.at, self.kind, self.tool, arguments=dict(self.arguments))
         if self.kind is CallKind.SHELL:
-            return Shape(replace(call, command=self.text, cwd=self.where), "")
+            return ParsedCall(replace(call, command=self.text, cwd=self.where), "", self.asked)
         if self.kind in (CallKind.EDIT, CallKind.WRITE):
-            return Shape(replace(call, changes=(Change(self.where, "", self.text),)), "")
-        return Shape(replace(call, paths=(self.where,) if self.where else ()), "")
+            return ParsedCall(replace(call, changes=(Change(self.where, "", self.text),)), "")
+        return ParsedCall(replace(call, paths=(self.where,) if self.where else ()), "")
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,7 +78,7 @@ class Backtest:
         return not self.went_well
 
 
-class History(Shelf[Page]):
+class History(RecordSet[Page]):
     def __init__(self) -> None:
         super().__init__()
         self._pages: dict[str, list[str]] = {}
@@ -86,9 +92,9 @@ class History(Shelf[Page]):
         elif old and old.traces and not record:
             self._pages[old.project] = [other for other in self._pages[old.project] if other != id]
 
-    def record(self, project: str, shape: Shape, went_well: bool) -> None:
+    def record(self, project: str, parsed: ParsedCall, went_well: bool) -> None:
         """An edit is recorded once its fate is known: it went well if it stood and its check passed."""
-        for trace in _traces(shape, went_well):
+        for trace in _traces(parsed, went_well):
             ids = self._pages.get(project)
             last = self.get(ids[-1]) if ids else None
             if last and len(last.traces) < PAGE_SIZE:
@@ -99,9 +105,9 @@ class History(Shelf[Page]):
             for id in self._pages[project][:-MAX_PAGES]:
                 self.remove(id)
 
-    def retract(self, project: str, shape: Shape) -> None:
+    def retract(self, project: str, parsed: ParsedCall) -> None:
         """A call that seemed to go well has turned out to be a mistake."""
-        wrong = _traces(shape, True)
+        wrong = _traces(parsed, True)
         for page in islice(self._newest(project), 20):
             if any(trace in wrong for trace in page.traces):
                 traces = (replace(it, went_well=False) if it in wrong else it for it in page.traces)
@@ -167,7 +173,7 @@ class History(Shelf[Page]):
                     continue
                 same = (it.text, it.where, it.tool, it.arguments)
                 if same not in verdicts:
-                    verdicts[same] = trigger.fires_on(it.shape())
+                    verdicts[same] = trigger.fires_on(it.parsed())
                 if verdicts[same]:
                     yield it
 
@@ -192,21 +198,23 @@ def _clues(trigger: Trigger) -> tuple[tuple[CallKind, ...], list[str]]:
     return kinds, sorted(filter(None, clues), key=len, reverse=True)
 
 
-def _traces(shape: Shape, went_well: bool) -> list[Trace]:
-    call = shape.call
-    error = shape.failure.signature if shape.failure else ""
+def _traces(parsed: ParsedCall, went_well: bool) -> list[Trace]:
+    call = parsed.call
+    error = parsed.failure.signature if parsed.failure else ""
     if call.changes:
         return [
             Trace(call.at, call.kind, went_well, _added(change)[:MAX_TEXT], change.path, error=error)
-            for change in shape.changes[:PAGE_SIZE]
+            for change in parsed.changes[:PAGE_SIZE]
         ]
     if call.kind is CallKind.SHELL:
-        text = call.command.replace(f"{shape.root}/", "./") if shape.root == call.cwd != "" else call.command
-        text = text.replace(f"cd {shape.root} ", "cd . ") if shape.root == call.cwd else text
-        return [Trace(call.at, call.kind, went_well, text[:MAX_TEXT], shape.relative(""), error=error)]
+        text = (
+            call.command.replace(f"{parsed.root}/", "./") if parsed.root == call.cwd != "" else call.command
+        )
+        text = text.replace(f"cd {parsed.root} ", "cd . ") if parsed.root == call.cwd else text
+        return [Trace(call.at, call.kind, went_well, text[:MAX_TEXT], parsed.relative(""), error=error)]
     arguments = tuple((name, value[:60]) for name, value in islice(call.arguments.items(), 6))
     return [
-        Trace(call.at, call.kind, went_well, "", next(iter(shape.reads), ""), call.tool, arguments, error)
+        Trace(call.at, call.kind, went_well, "", next(iter(parsed.reads), ""), call.tool, arguments, error)
     ]
 
 

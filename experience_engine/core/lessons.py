@@ -6,8 +6,8 @@ import hashlib
 from dataclasses import dataclass, replace
 from enum import IntEnum, StrEnum
 
-from experience_engine.core.shapes import Shape
-from experience_engine.core.shelf import SHORT_ID
+from experience_engine.core.calls import ParsedCall
+from experience_engine.core.records import SHORT_ID
 from experience_engine.core.triggers import CodeTrigger, ErrorTrigger, Trigger
 
 MAX_EVIDENCE = 60
@@ -52,6 +52,8 @@ class Tier(IntEnum):
 
 class Status(StrEnum):
     ACTIVE = "active"
+    PROPOSED = "proposed"
+    """It says nothing, and waits for a person, a second sighting or a model's verdict."""
     SILENT = "silent"
     """Its trigger is unproven or was refuted: it says nothing before a call, but still gathers evidence."""
     ARCHIVED = "archived"
@@ -106,6 +108,15 @@ class Example:
 
 
 @dataclass(frozen=True, slots=True)
+class Source:
+    """A message in which a person asked for what a wish says."""
+
+    session: str
+    at: float
+    words: str
+
+
+@dataclass(frozen=True, slots=True)
 class Mistake:
     """T3: something that went wrong, whether or not it taught a lesson."""
 
@@ -155,6 +166,38 @@ class Lesson:
     """Promotion and demotion count only the evidence that came after this."""
     used_at: float = 0.0
     status_since: float = 0.0
+    more_triggers: tuple[Trigger, ...] = ()
+    """Other ways of making the same mistake. The lesson speaks when any of its triggers fires."""
+    runners_up: tuple[Trigger, ...] = ()
+    """Candidates that lost to `trigger`, kept for when it is refuted."""
+    sources: tuple[Source, ...] = ()
+    proposer: str = ""
+    """The name of the rule that proposed it, or the kind of proposer. Empty for a lesson of release 1."""
+    review_reason: str = ""
+    """Why it is proposed and not active."""
+    accepted: bool = False
+    """A person wrote it, edited it or accepted it in review."""
+    machine: str = ""
+    """Set if it is about the machine: it speaks only on that kind, such as `darwin`."""
+    file: str = ""
+    """The instruction file or the team's rules file that it follows."""
+
+    @property
+    def triggers(self) -> tuple[Trigger, ...]:
+        return (self.trigger, *self.more_triggers) if self.trigger else ()
+
+    def fires_on(self, parsed: ParsedCall) -> bool:
+        return any(trigger.fires_on(parsed) for trigger in self.triggers)
+
+    @property
+    def is_personal(self) -> bool:
+        """A person wrote, accepted or pinned it, so only a person changes it."""
+        return self.accepted or self.pinned or self.detector is Detector.NOTE
+
+    @property
+    def times_said(self) -> int:
+        """In how many sessions a person asked for it."""
+        return len({source.session for source in self.sources})
 
     def times(self, verdict: Verdict) -> list[float]:
         return [piece.at for piece in self.evidence if piece.verdict is verdict]
@@ -168,7 +211,7 @@ class Lesson:
     @property
     def is_live(self) -> bool:
         """It still gathers evidence."""
-        return self.status in (Status.ACTIVE, Status.SILENT)
+        return self.status in (Status.ACTIVE, Status.PROPOSED, Status.SILENT)
 
     @property
     def short_id(self) -> str:
@@ -181,9 +224,10 @@ class Lesson:
             return replace(self.trigger, all_of=(*self.trigger.all_of, self.subject))
         return self.trigger
 
-    def is_about(self, shape: Shape) -> bool:
+    def is_about(self, parsed: ParsedCall) -> bool:
         """Whether the call is the very kind of case that went wrong."""
-        return self.own_trigger is not None and self.own_trigger.fires_on(shape)
+        triggers = (self.own_trigger, *self.more_triggers)
+        return any(trigger and trigger.fires_on(parsed) for trigger in triggers)
 
     def targets(self, relation: Relation) -> list[str]:
         return [edge.target for edge in self.edges if edge.relation is relation]
@@ -212,7 +256,12 @@ class Lesson:
         return replace(self, evidence=kept[-MAX_EVIDENCE:], used_at=max(self.used_at, piece.at))
 
     def with_status(self, status: Status, at: float) -> Lesson:
-        return self if status is self.status else replace(self, status=status, status_since=at)
+        if status is self.status:
+            return self
+        return replace(self, status=status, status_since=at, review_reason="")
+
+    def sent_to_review(self, reason: str, at: float) -> Lesson:
+        return replace(self.with_status(Status.PROPOSED, at), review_reason=reason)
 
     def with_example(self, example: Example) -> Lesson:
         """Keeps the first sighting and the latest few."""

@@ -13,6 +13,7 @@ class Moment(StrEnum):
     PROMPT = "prompt"
     BEFORE_CALL = "before_call"
     AFTER_CALL = "after_call"
+    END_OF_TURN = "end_of_turn"
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,12 +30,18 @@ class Ask:
     """The host drops context given before a call, so advice has to go out with the result."""
     may_refuse: bool = True
     """False for a caller that cannot stop the call."""
+    last_message: str = ""
+    """At the end of a turn, the agent's closing words, where the host reports them."""
+    sent_back: bool = False
+    """The host says that a hook has already sent this turn back."""
+    headless: bool = False
+    """A script started the session and reads its output."""
 
 
 @dataclass(frozen=True, slots=True)
 class Answer:
     context: str = ""
-    """Text for the agent."""
+    """Text for the agent. At the end of a turn, any text sends the agent back to work."""
     refuses: bool = False
     """The call must not run; `context` is the reason."""
     notice: str = ""

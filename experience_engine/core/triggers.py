@@ -1,6 +1,7 @@
 """When a lesson speaks: data that a person can read and edit, never code or a regular expression.
 
 Each kind has a `key` to be filed under, and `unless`: exceptions, added when it spoke and was wrong.
+`unless_asked` holds words: the trigger stays quiet while the person's last message asks for one of them.
 """
 
 from __future__ import annotations
@@ -14,10 +15,13 @@ from typing import Annotated, Literal
 from pydantic import Discriminator
 
 from experience_engine.core import code
-from experience_engine.core.marks import describe_mark, has_mark, supplies
-from experience_engine.core.shapes import Shape
+from experience_engine.core.asking import asks_for
+from experience_engine.core.calls import ParsedCall
+from experience_engine.core.conditions import describe_condition, meets, supplies
 from experience_engine.core.shell import Command
 
+STEPS = "step"
+"""The key under which every step trigger is filed."""
 LINES_BEFORE = 4
 LINES_AFTER = 8
 """What "nearby" means. It reaches further down, where arguments go on and resources are released."""
@@ -25,7 +29,7 @@ LINES_AFTER = 8
 
 @dataclass(frozen=True, slots=True)
 class CommandTrigger:
-    """A simple command. `having`, `without` and `unless` hold marks (see `marks`)."""
+    """A simple command. `having`, `without` and `unless` hold conditions (see `conditions`)."""
 
     program: str
     """Empty for any program."""
@@ -36,27 +40,28 @@ class CommandTrigger:
     missing_path: str = ""
     """A path whose existence silences it."""
     kind: Literal["command"] = "command"
+    unless_asked: tuple[str, ...] = ()
 
     @property
     def key(self) -> str:
         return f"command:{self.program}"
 
-    def fires_on(self, shape: Shape) -> bool:
-        return any(self.matches(shape))
+    def fires_on(self, parsed: ParsedCall) -> bool:
+        return any(self.matches(parsed)) and not asks_for(parsed.prompt, self.unless_asked)
 
-    def matches(self, shape: Shape) -> Iterator[Command]:
-        for command in shape.commands:
+    def matches(self, parsed: ParsedCall) -> Iterator[Command]:
+        for command in parsed.commands:
             if self.program in ("", command.program) and command.runs(self.subcommand):
-                folder = shape.folder_of(command)
+                folder = parsed.folder_of(command)
                 asking = any(
                     it.startswith("--help") or it == "--version"
                     for it in command.flags
                     if it not in self.having
                 )
                 if (
-                    all(has_mark(command, mark, folder) for mark in self.having)
-                    and not (asking or any(has_mark(command, mark, folder) for mark in self.unless))
-                    and not any(supplies(command, mark, folder) for mark in self.without)
+                    all(meets(command, condition, folder) for condition in self.having)
+                    and not (asking or any(meets(command, condition, folder) for condition in self.unless))
+                    and not any(supplies(command, condition, folder) for condition in self.without)
                 ):
                     yield command
 
@@ -64,9 +69,10 @@ class CommandTrigger:
         name = f"`{' '.join((self.program, *self.subcommand))}`" if self.program else "a command"
         return (
             f"running {name}"
-            + _clause(" with ", map(describe_mark, self.having), " and ")
-            + _clause(" without ", map(describe_mark, self.without), " or ")
-            + _clause(", except with ", map(describe_mark, self.unless), " or ")
+            + _clause(" with ", map(describe_condition, self.having), " and ")
+            + _clause(" without ", map(describe_condition, self.without), " or ")
+            + _clause(", except with ", map(describe_condition, self.unless), " or ")
+            + _unless_asked(self.unless_asked)
         )
 
 
@@ -97,6 +103,9 @@ class CodeTrigger:
     any_number: bool = False
     """A number in a phrase stands for any."""
     kind: Literal["code"] = "code"
+    text: tuple[str, ...] = ()
+    """In place of phrases: one of these is anywhere in an added line, comments and prose included."""
+    unless_asked: tuple[str, ...] = ()
 
     @property
     def key(self) -> str:
@@ -109,12 +118,12 @@ class CodeTrigger:
     def missing_path(self) -> str:
         return ""
 
-    def fires_on(self, shape: Shape) -> bool:
-        return any(self.matches(shape))
+    def fires_on(self, parsed: ParsedCall) -> bool:
+        return any(self.matches(parsed)) and not asks_for(parsed.prompt, self.unless_asked)
 
-    def matches(self, shape: Shape) -> Iterator[str]:
+    def matches(self, parsed: ParsedCall) -> Iterator[str]:
         """The lines that it fires on."""
-        for change in shape.changes:
+        for change in parsed.changes:
             if self.covers(change.path) and (new := self.lines_in(change.new, change.path)):
                 old = self.lines_in(change.old, change.path)
                 if len(new) > len(old):
@@ -123,9 +132,16 @@ class CodeTrigger:
     def covers(self, path: str) -> bool:
         if (not self.in_tests and code.is_test(path)) or any(fits(path, it) for it in self.not_in):
             return False
-        return any(fits(path, glob) for glob in self.files) if self.files else not code.is_prose(path)
+        return (
+            any(fits(path, glob) for glob in self.files)
+            if self.files
+            else bool(self.text) or not code.is_prose(path)
+        )
 
     def lines_in(self, text: str, path: str) -> list[str]:
+        if self.text:
+            lines = text[: code.MAX_LENGTH].splitlines()
+            return [line for line in lines if any(part.lower() in line.lower() for part in self.text)]
         if not (self.all_of or self.any_of) or self.key[5:] not in text[: code.MAX_LENGTH].lower():
             return []
 
@@ -160,7 +176,8 @@ class CodeTrigger:
         return line[0].isspace() or before.count("{") > before.count("}") or "=>" in before
 
     def describe(self) -> str:
-        tokens = [*_ticked(self.all_of), *([" or ".join(_ticked(self.any_of))] if self.any_of else [])]
+        choices = " or ".join(_ticked(self.text or self.any_of))
+        tokens = [*_ticked(self.all_of), *([choices] if choices else [])]
         return (
             f"adding {' with '.join(tokens)}"
             + (" or the like with other numbers" if self.any_number else "")
@@ -171,6 +188,7 @@ class CodeTrigger:
             + _clause(" but not ", _ticked(self.not_in), " or ")
             + ("" if self.in_tests else " outside tests")
             + _clause(", except with ", _ticked(self.unless), " or ")
+            + _unless_asked(self.unless_asked)
         )
 
 
@@ -184,6 +202,7 @@ class PathTrigger:
     """The lesson is that the path does not exist."""
     unless: tuple[str, ...] = ()
     kind: Literal["path"] = "path"
+    unless_asked: tuple[str, ...] = ()
 
     @property
     def key(self) -> str:
@@ -194,25 +213,29 @@ class PathTrigger:
     def missing_path(self) -> str:
         return self.path if self.missing else ""
 
-    def fires_on(self, shape: Shape) -> bool:
-        return any(self.matches(shape))
+    def fires_on(self, parsed: ParsedCall) -> bool:
+        return any(self.matches(parsed)) and not asks_for(parsed.prompt, self.unless_asked)
 
-    def matches(self, shape: Shape) -> Iterator[str]:
-        if self.missing and shape.is_probe:
+    def matches(self, parsed: ParsedCall) -> Iterator[str]:
+        if self.missing and parsed.is_probe:
             return iter(())
         if self.access == "read whole":
-            whole = shape.call.kind == "read" and _RANGES.isdisjoint(shape.call.arguments)
-            printed = (it for one in shape.commands if one.program == "cat" for it in one.paths)
-            paths = shape.reads if whole else tuple(map(shape.relative, printed)) if self.unless else ()
+            whole = parsed.call.kind == "read" and _RANGES.isdisjoint(parsed.call.arguments)
+            printed = (it for one in parsed.commands if one.program == "cat" for it in one.paths)
+            paths = parsed.reads if whole else tuple(map(parsed.relative, printed)) if self.unless else ()
         elif self.access == "change":
-            created = {it.path for it in shape.changes if not it.old}
-            paths = tuple(it for it in shape.edits if it not in created)
+            created = {it.path for it in parsed.changes if not it.old}
+            paths = tuple(it for it in parsed.edits if it not in created)
         else:
-            paths = {"edit": shape.edits, "read": shape.reads, "any": shape.paths}[self.access]
+            paths = {"edit": parsed.edits, "read": parsed.reads, "any": parsed.paths}[self.access]
         return (it for it in paths if fits(it, self.path) and not any(fits(it, no) for no in self.unless))
 
     def describe(self) -> str:
-        return f"{_VERBS[self.access]} `{self.path}`" + _clause(", except ", _ticked(self.unless), " or ")
+        return (
+            f"{_VERBS[self.access]} `{self.path}`"
+            + _clause(", except ", _ticked(self.unless), " or ")
+            + _unless_asked(self.unless_asked)
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -224,6 +247,7 @@ class ToolTrigger:
     without: tuple[str, ...] = ()
     unless: tuple[str, ...] = ()
     kind: Literal["tool"] = "tool"
+    unless_asked: tuple[str, ...] = ()
 
     @property
     def key(self) -> str:
@@ -233,10 +257,14 @@ class ToolTrigger:
     def missing_path(self) -> str:
         return ""
 
-    def fires_on(self, shape: Shape) -> bool:
-        given = {*shape.call.arguments, *(f"{name}={value}" for name, value in shape.call.arguments.items())}
-        wanted = shape.call.tool == self.tool and given.issuperset(self.having)
-        return wanted and given.isdisjoint((*self.without, *self.unless))
+    def fires_on(self, parsed: ParsedCall) -> bool:
+        given = {
+            *parsed.call.arguments,
+            *(f"{name}={value}" for name, value in parsed.call.arguments.items()),
+        }
+        wanted = parsed.call.tool == self.tool and given.issuperset(self.having)
+        excused = not given.isdisjoint((*self.without, *self.unless))
+        return wanted and not excused and not asks_for(parsed.prompt, self.unless_asked)
 
     def describe(self) -> str:
         return (
@@ -244,7 +272,48 @@ class ToolTrigger:
             + _clause(" with ", _ticked(self.having), " and ")
             + _clause(" without ", _ticked(self.without), " or ")
             + _clause(", except with ", _ticked(self.unless), " or ")
+            + _unless_asked(self.unless_asked)
         )
+
+
+@dataclass(frozen=True, slots=True)
+class StepTrigger:
+    """A step that is owed: a command that must pass, or an edit that must be made.
+
+    It depends on what the session has done so far, so no single call makes it fire. With neither `needs`
+    nor `needs_edit`, it is a last check: the lesson's advice is given once the files have been edited.
+    """
+
+    after_edit: tuple[str, ...] = ()
+    """Globs of the files whose editing makes the step owed; none for any file."""
+    needs: str = ""
+    """The command that must pass after the last such edit, such as `make lint`."""
+    needs_edit: str = ""
+    """A glob. A file that fits it must have been edited."""
+    before: str = ""
+    """The command before which the step is checked; empty for the end of the turn."""
+    unless: tuple[str, ...] = ()
+    """Globs of the files whose editing does not count."""
+    kind: Literal["step"] = "step"
+
+    @property
+    def key(self) -> str:
+        return STEPS
+
+    @property
+    def missing_path(self) -> str:
+        return ""
+
+    def fires_on(self, parsed: ParsedCall) -> bool:
+        return False
+
+    def describe(self) -> str:
+        moment = f"running `{self.before}`" if self.before else "ending the turn"
+        edited = " or ".join(_ticked(self.after_edit)) or "any file"
+        edited += _clause(" other than ", _ticked(self.unless), " or ")
+        owed = [f"`{self.needs}` having passed"] if self.needs else []
+        owed += [f"an edit to `{self.needs_edit}`"] if self.needs_edit else []
+        return f"{moment} after editing {edited}" + _clause(", without ", owed, " and ")
 
 
 @dataclass(frozen=True, slots=True)
@@ -259,16 +328,18 @@ class ErrorTrigger:
     def key(self) -> str:
         return f"error:{self.signature}"
 
-    def fires_on(self, shape: Shape) -> bool:
-        if not shape.failure or shape.failure.signature != self.signature:
+    def fires_on(self, parsed: ParsedCall) -> bool:
+        if not parsed.failure or parsed.failure.signature != self.signature:
             return False
-        return not self.program or any(command.program == self.program for command in shape.commands)
+        return not self.program or any(command.program == self.program for command in parsed.commands)
 
     def describe(self) -> str:
         return f'{f"`{self.program}`" if self.program else "a call"} failing with "{self.signature}"'
 
 
-Trigger = Annotated[CommandTrigger | CodeTrigger | PathTrigger | ToolTrigger, Discriminator("kind")]
+Trigger = Annotated[
+    CommandTrigger | CodeTrigger | PathTrigger | ToolTrigger | StepTrigger, Discriminator("kind")
+]
 
 _VERBS = {
     "edit": "editing",
@@ -286,6 +357,10 @@ def fits(path: str, glob: str) -> bool:
     if "*" in glob or "?" in glob:
         return fnmatchcase(path, glob.replace("[", "[[]").replace("**/", "*"))
     return path == glob or path.startswith(glob.rstrip("/") + "/")
+
+
+def _unless_asked(words: Iterable[str]) -> str:
+    return _clause(", unless the user's last message asks for ", (f'"{word}"' for word in words), " or ")
 
 
 def _ticked(items: Iterable[str]) -> list[str]:

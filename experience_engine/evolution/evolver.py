@@ -12,9 +12,9 @@ from experience_engine.advice.briefing import briefing
 from experience_engine.core.errors import ExperienceError
 from experience_engine.core.events import DAY
 from experience_engine.core.history import History
-from experience_engine.core.lesson_shelf import LessonShelf
+from experience_engine.core.lesson_index import LessonIndex
 from experience_engine.core.lessons import Mistake, Status, make_id
-from experience_engine.core.shelf import Shelf
+from experience_engine.core.records import RecordSet
 from experience_engine.evolution.plan import Action, Move, Plan
 from experience_engine.evolution.principles import absorb, abstract, release
 from experience_engine.evolution.tiers import archive, demote, expire, promote
@@ -40,11 +40,11 @@ class Run:
 
 @dataclass(frozen=True, slots=True)
 class Evolver:
-    lessons: LessonShelf
-    mistakes: Shelf[Mistake]
+    lessons: LessonIndex
+    mistakes: RecordSet[Mistake]
     history: History
-    moves: Shelf[Move]
-    runs: Shelf[Run]
+    moves: RecordSet[Move]
+    runs: RecordSet[Run]
 
     @property
     def last_run(self) -> float:

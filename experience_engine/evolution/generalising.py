@@ -10,11 +10,11 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from experience_engine.core import code
+from experience_engine.core.conditions import describe_condition
 from experience_engine.core.lessons import Lesson
-from experience_engine.core.marks import describe_mark
 from experience_engine.core.quoting import ticked
 from experience_engine.core.triggers import CodeTrigger, CommandTrigger, PathTrigger, Trigger
-from experience_engine.evolution.kinship import anchors
+from experience_engine.evolution.grouping import anchors
 
 T = TypeVar("T", bound=Hashable)
 
@@ -149,13 +149,13 @@ def _of_commands(sources: Sequence[Lesson], triggers: Sequence[CommandTrigger]) 
     leading = tuple(posixpath.commonprefix([list(it.subcommand) for it in triggers])) if program else ()
     trigger = CommandTrigger(program, leading, having, without)
     name = ticked(" ".join((program, *leading)))
-    marks = " and ".join(map(describe_mark, having))
+    marks = " and ".join(map(describe_condition, having))
     other = _shared(it.fix.program if isinstance(it.fix, CommandTrigger) else "" for it in sources)
     if program and other and other != program:
         yield Generalisation(trigger, f"Use {ticked(other)} here, never {name}.", CommandTrigger(other))
     elif without:
         who = f"Every {name} command" if program else "Every command"
-        needs = f"{who}{f' with {marks}' if marks else ''} needs {describe_mark(without[0])} here."
+        needs = f"{who}{f' with {marks}' if marks else ''} needs {describe_condition(without[0])} here."
         yield Generalisation(trigger, needs, CommandTrigger(program, leading, without))
     elif program:
         yield Generalisation(trigger, f"No {name} command should be given {marks} here.")

@@ -7,6 +7,8 @@ from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from itertools import chain
 
+from experience_engine.core.calls import ParsedCall, example_call
+from experience_engine.core.conditions import contains
 from experience_engine.core.lessons import (
     MAX_EXAMPLES,
     Claim,
@@ -20,12 +22,10 @@ from experience_engine.core.lessons import (
     Verdict,
     make_id,
 )
-from experience_engine.core.marks import contains
 from experience_engine.core.quoting import quote_person
-from experience_engine.core.shapes import Shape, imagine
 from experience_engine.core.triggers import PathTrigger, Trigger
 from experience_engine.core.words import terms
-from experience_engine.evolution import kinship
+from experience_engine.evolution import grouping
 from experience_engine.evolution.generalising import Generalisation, generalisations
 from experience_engine.evolution.plan import Action, Plan
 from experience_engine.learning.narrowing import narrowed
@@ -33,10 +33,10 @@ from experience_engine.learning.wording import question
 
 
 def abstract(plan: Plan) -> Plan:
-    candidates = list(filter(kinship.is_source, plan.active()))
-    for family in chain(kinship.families(candidates), kinship.clusters(candidates, plan.meanings)):
+    candidates = list(filter(grouping.is_source, plan.active()))
+    for family in chain(grouping.families(candidates), grouping.clusters(candidates, plan.meanings)):
         sources = [lesson for lesson in family if plan.lessons[lesson.id].status is Status.ACTIVE]
-        if len(sources) < kinship.FAMILY:
+        if len(sources) < grouping.FAMILY:
             continue
         for idea in generalisations(sources):
             id = make_id(sources[0].project, "principle", idea.trigger.describe())
@@ -55,10 +55,10 @@ def absorb(plan: Plan) -> Plan:
     """A later lesson joins the principle that its kin went into."""
     principles: dict[tuple[str, Hashable], list[str]] = defaultdict(list)
     for principle in (it for it in plan.active() if it.tier is Tier.PRINCIPLE):
-        for trait in {it for source in _sources(principle, plan) for it in kinship.traits(source)}:
+        for trait in {it for source in _sources(principle, plan) for it in grouping.traits(source)}:
             principles[principle.project, trait].append(principle.id)
-    for lesson in filter(kinship.is_source, plan.active()) if principles else ():
-        kin = (id for trait in kinship.traits(lesson) for id in principles.get((lesson.project, trait), ()))
+    for lesson in filter(grouping.is_source, plan.active()) if principles else ():
+        kin = (id for trait in grouping.traits(lesson) for id in principles.get((lesson.project, trait), ()))
         for principle in map(plan.lessons.__getitem__, kin):
             # One that is active although the principle knows it was restored by the user.
             if not principle.trigger or lesson.id in principle.targets(Relation.GENERALIZES):
@@ -99,26 +99,26 @@ def _proven(trigger: Trigger, sources: Sequence[Lesson], plan: Plan) -> Trigger 
     examples = [example for lesson in sources for example in lesson.examples]
     since = max((it.created_at for it in sources if it.claim is Claim.WISH), default=0.0)
     went_well = plan.history.backtest(trigger, sources[0].project, since).went_well
-    for innocent in (trace.shape() for trace in went_well):
+    for innocent in (trace.parsed() for trace in went_well):
         if trigger.fires_on(innocent):
             narrower = narrowed(trigger, innocent, examples, limit=len(sources))
             if narrower is None:
                 return None
             trigger = narrower
-    fixes = [imagine(it.good, it.path) for it in examples if it.good]
+    fixes = [example_call(it.good, it.path) for it in examples if it.good]
     sound = all(_catches(trigger, it) for it in sources) and not any(map(trigger.fires_on, fixes))
     return trigger if sound else None
 
 
 def _catches(trigger: Trigger, lesson: Lesson) -> bool:
     if isinstance(trigger, PathTrigger) and isinstance(lesson.trigger, PathTrigger):
-        return replace(trigger, access="edit").fires_on(imagine("", lesson.trigger.path))
+        return replace(trigger, access="edit").fires_on(example_call("", lesson.trigger.path))
     caught = [it for it in map(_as_call, lesson.examples) if lesson.is_about(it)]
     return bool(caught) and all(map(trigger.fires_on, caught))
 
 
-def _as_call(example: Example) -> Shape:
-    return imagine(example.bad, example.path)
+def _as_call(example: Example) -> ParsedCall:
+    return example_call(example.bad, example.path)
 
 
 def _because(sources: Sequence[Lesson]) -> str:

@@ -12,7 +12,7 @@ import orjson
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from experience_engine.core.errors import ExperienceError
-from experience_engine.core.shelf import Record
+from experience_engine.core.records import Record
 from experience_engine.exchange.principles import timestamp
 from experience_engine.storage.merge import merge
 from experience_engine.storage.store import Store
@@ -57,18 +57,18 @@ def load(store: Store, text: str, allows: Callable[[str], bool]) -> Loaded:
             continue
         kept.add(record.id)
         kind = store.kinds[name]
-        if (ours := kind.shelf.get(record.id)) is None:
-            kind.shelf.put(record)
+        if (ours := kind.record_set.get(record.id)) is None:
+            kind.record_set.put(record)
             loaded.added[name] += 1
             continue
         loaded.known += 1
         if ours != record and (joined := merge(None, ours, record, kind.unite)) != ours:
-            kind.shelf.put(joined)
+            kind.record_set.put(joined)
     for name, given in values.items():
         # A value does not say which project it is from, except by having a record's id.
         wanted = given.keys() & kept if loaded.left_out else set(given)
-        new = wanted - store.cabinets[name].ids()
-        store.cabinets[name].put_many({id: given[id] for id in new})
+        new = wanted - store.blob_stores[name].ids()
+        store.blob_stores[name].put_many({id: given[id] for id in new})
         loaded.added.update([name] * len(new))
         loaded.known += len(wanted) - len(new)
     return loaded
@@ -76,11 +76,11 @@ def load(store: Store, text: str, allows: Callable[[str], bool]) -> Loaded:
 
 def _entries(store: Store) -> Iterator[dict[str, Any]]:
     for name, kind in sorted(store.kinds.items()):
-        for record in sorted(kind.shelf, key=lambda it: it.id):
+        for record in sorted(kind.record_set, key=lambda it: it.id):
             yield {"kind": name, "record": orjson.Fragment(kind.codec.dump_json(record))}
-    for name in sorted(store.cabinets.keys() - _DERIVED):
-        cabinet = store.cabinets[name]
-        for id, value in sorted(cabinet.get_many(cabinet.ids()).items()):
+    for name in sorted(store.blob_stores.keys() - _DERIVED):
+        blob_store = store.blob_stores[name]
+        for id, value in sorted(blob_store.get_many(blob_store.ids()).items()):
             yield {"kind": name, "id": id, "base64": base64.b64encode(value).decode()}
 
 
@@ -93,7 +93,7 @@ def _parse(store: Store, text: str) -> tuple[list[tuple[str, Record]], dict[str,
         try:
             entry = orjson.loads(line)
             name = entry["kind"]
-            if name not in (store.kinds if "record" in entry else store.cabinets):
+            if name not in (store.kinds if "record" in entry else store.blob_stores):
                 raise _bad(number, f"this version knows no kind {name!r}", "Upgrade Experience Engine")
             if "record" in entry:
                 records.append((name, store.kinds[name].codec.validate_json(orjson.dumps(entry["record"]))))

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from experience_engine.core.errors import ExperienceError
-from experience_engine.core.lesson_shelf import LessonShelf
+from experience_engine.core.lesson_index import LessonIndex
 from experience_engine.core.lessons import (
     MAX_EVIDENCE,
     Claim,
@@ -58,7 +58,7 @@ class Switch:
     unreadable: list[str] = field(default_factory=list)
 
 
-def bring_in(start: Path, user: str, lessons: LessonShelf, place: Placer, now: float) -> Switch:
+def bring_in(start: Path, user: str, lessons: LessonIndex, place: Placer, now: float) -> Switch:
     """Every file is read before the first lesson is stored."""
     folder = _store_folder(start, user)
     switch = Switch(str(folder))
@@ -148,7 +148,7 @@ def _lesson(data: Json, tier: Tier, project: str, now: float) -> Lesson | None:
     )  # fmt: skip
 
 
-def _link(edge: Json, new: dict[str, Lesson], known: LessonShelf, now: float) -> bool:
+def _link(edge: Json, new: dict[str, Lesson], known: LessonIndex, now: float) -> bool:
     """An edge to a deleted lesson, and the loop that marks a demotion, are dropped."""
     if edge.get("type") not in list(Relation):
         return False

@@ -14,11 +14,11 @@ from experience_engine.advice.ranking import languages_of
 from experience_engine.core.errors import ExperienceError, NotFoundError
 from experience_engine.core.guards import mentions_evasion
 from experience_engine.core.history import History
-from experience_engine.core.lesson_shelf import LessonShelf
+from experience_engine.core.lesson_index import LessonIndex
 from experience_engine.core.lessons import Claim, Detector, Lesson, Status, Tier, make_id
 from experience_engine.core.quoting import split_advice
 from experience_engine.core.redact import redact
-from experience_engine.core.triggers import CodeTrigger, CommandTrigger, PathTrigger, Trigger
+from experience_engine.core.triggers import CodeTrigger, CommandTrigger, PathTrigger, StepTrigger, Trigger
 from experience_engine.core.words import shorten
 from experience_engine.exchange.screening import objection
 from experience_engine.learning.wording import question
@@ -82,7 +82,7 @@ def share(lesson: Lesson, user: str, now: float) -> dict[str, Any]:
     }
 
 
-def receive(shared: Shared, lessons: LessonShelf, history: History, now: float) -> Lesson:
+def receive(shared: Shared, lessons: LessonIndex, history: History, now: float) -> Lesson:
     """Files a principle with none of its sender's confidence. It changes no lesson that is already known."""
     words = as_advice(shared.principle or "", shared.solution or "")
     if not words:
@@ -156,6 +156,8 @@ def _required(trigger: Trigger) -> tuple[str, ...]:
         return (*trigger.all_of, *trigger.any_of)
     if isinstance(trigger, CommandTrigger):
         return (trigger.program, *trigger.having)
+    if isinstance(trigger, StepTrigger):
+        return (trigger.needs, trigger.needs_edit, *trigger.after_edit)
     return (trigger.path if isinstance(trigger, PathTrigger) else trigger.tool,)
 
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from experience_engine.core.lesson_shelf import UNTRIGGERED, LessonShelf
+from experience_engine.core.calls import ParsedCall, example_call
+from experience_engine.core.lesson_index import UNTRIGGERED, LessonIndex
 from experience_engine.core.lessons import Claim, Lesson, Relation, Status
-from experience_engine.core.shapes import Shape, imagine
 from experience_engine.core.words import terms
 from experience_engine.learning.evidence import confirmed
 from experience_engine.learning.notes import reverses
@@ -37,14 +37,14 @@ def _same_words(new: Lesson, old: Lesson) -> bool:
 _CHECKER = MemUpdateChecker(rule=_rule)
 
 
-def twin_of(new: Lesson, lessons: LessonShelf) -> Lesson | None:
+def twin_of(new: Lesson, lessons: LessonIndex) -> Lesson | None:
     """The known lesson that says the same."""
     known = [*filter(None, [lessons.get(new.id)]), *neighbours(new, lessons)]
     result = _CHECKER.decide(new, known)
     return None if result.decision is UpdateDecision.ADD else lessons.get(result.delete_ids[0])
 
 
-def neighbours(new: Lesson, lessons: LessonShelf) -> list[Lesson]:
+def neighbours(new: Lesson, lessons: LessonIndex) -> list[Lesson]:
     found = lessons.under([new.trigger.key if new.trigger else UNTRIGGERED], new.project)
     return [lesson for lesson in found[-_MOST_COMPARED:] if lesson.id != new.id]
 
@@ -71,7 +71,9 @@ def merged(old: Lesson, new: Lesson) -> Lesson:
     return replace(old, used_at=max(old.used_at, new.used_at), slow=old.slow or new.slow)
 
 
-def reversed_by(new: Lesson, bad: Shape | None, good: Shape | None, lessons: LessonShelf) -> list[Lesson]:
+def reversed_by(
+    new: Lesson, bad: ParsedCall | None, good: ParsedCall | None, lessons: LessonIndex
+) -> list[Lesson]:
     """Lessons whose advice the new mistake followed, and the new fix abandons."""
     if bad is None or new.trigger is None:
         stated = lessons.under([UNTRIGGERED], new.project)[-_MOST_COMPARED:]
@@ -81,7 +83,7 @@ def reversed_by(new: Lesson, bad: Shape | None, good: Shape | None, lessons: Les
         old
         for old in followed(bad, good, new.project, lessons)
         if old.id != new.id
-        and any(it.good and new.trigger.fires_on(imagine(it.good, it.path)) for it in old.examples)
+        and any(it.good and new.trigger.fires_on(example_call(it.good, it.path)) for it in old.examples)
         and (not old.subject or not new.subject or old.subject == new.subject or _is_general(old, new))
     ]
 
@@ -94,7 +96,7 @@ def _is_general(*lessons: Lesson) -> bool:
     )
 
 
-def followed(bad: Shape, good: Shape | None, project: str, lessons: LessonShelf) -> list[Lesson]:
+def followed(bad: ParsedCall, good: ParsedCall | None, project: str, lessons: LessonIndex) -> list[Lesson]:
     """Lessons whose advice the bad call took, and the good one does not."""
     return [
         old
@@ -106,7 +108,7 @@ def followed(bad: Shape, good: Shape | None, project: str, lessons: LessonShelf)
     ]
 
 
-def linked(new: Lesson, good: Shape | None, lessons: LessonShelf) -> Lesson:
+def linked(new: Lesson, good: ParsedCall | None, lessons: LessonIndex) -> Lesson:
     """With edges to the lessons that it is about the same thing as, or whose warning its fix would draw."""
     if new.trigger is None:
         return new
@@ -124,7 +126,7 @@ def linked(new: Lesson, good: Shape | None, lessons: LessonShelf) -> Lesson:
     return new
 
 
-def seen_elsewhere(new: Lesson, lessons: LessonShelf) -> Lesson | None:
+def seen_elsewhere(new: Lesson, lessons: LessonIndex) -> Lesson | None:
     """The same lesson in another project, if both can be told without their projects' details."""
     if new.trigger is None or not new.portable_advice or new.status is not Status.ACTIVE:
         return None

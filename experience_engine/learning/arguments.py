@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from experience_engine.core.marks import contains
+from experience_engine.core.conditions import contains
 from experience_engine.core.shell import is_flag
 from experience_engine.core.triggers import CommandTrigger
 

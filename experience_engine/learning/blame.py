@@ -6,16 +6,16 @@ from difflib import SequenceMatcher
 from functools import lru_cache, partial
 
 from experience_engine.core import programs
+from experience_engine.core.calls import ParsedCall
+from experience_engine.core.conditions import contains
 from experience_engine.core.failures import Cause
-from experience_engine.core.marks import contains
-from experience_engine.core.shapes import Shape
 from experience_engine.core.shell import Command
 
 
-def culprit_of(shape: Shape) -> Command | None:
+def culprit_of(parsed: ParsedCall) -> Command | None:
     """None when the output does not settle it: a wrong guess would blame an innocent command."""
-    failure = shape.failure
-    commands = [it for it in shape.commands if it.program or it.variables]
+    failure = parsed.failure
+    commands = [it for it in parsed.commands if it.program or it.variables]
     if failure is None or not commands:
         return None
     named = failure.named
@@ -26,10 +26,10 @@ def culprit_of(shape: Shape) -> Command | None:
         suspects = [it for it in commands if naming(it, named)]
         speakers = [it for it in suspects if contains(failure.line, it.program)]
         return _only(speakers or suspects, first=failure.cause is Cause.SHELL)
-    doers = list(shape.acts) or [it for it in commands if it.program not in programs.READERS] or commands[:1]
+    doers = list(parsed.acts) or [it for it in commands if it.program not in programs.READERS] or commands[:1]
     if len(doers) > 1:
         blamed = [it for it in doers if contains(failure.line, it.program)]
-        doers = [it for it in doers if contains(shape.call.output, it.name)] or blamed or doers
+        doers = [it for it in doers if contains(parsed.call.output, it.name)] or blamed or doers
     return _only(doers)
 
 
@@ -44,9 +44,9 @@ def naming(command: Command, named: str) -> str:
     return next((named for arg in command.args if contains(arg, named)), "")
 
 
-def another_go(bad: Command, shape: Shape) -> Command | None:
-    """The command of `shape` that has the same aim as `bad`."""
-    commands = [it for it in shape.commands if it.program and (not it.wraps or it.program == bad.program)]
+def another_go(bad: Command, parsed: ParsedCall) -> Command | None:
+    """The command of `parsed` that has the same aim as `bad`."""
+    commands = [it for it in parsed.commands if it.program and (not it.wraps or it.program == bad.program)]
     best = max(commands, key=lambda it: _likeness(bad, it), default=None)
     return best if best and _likeness(bad, best) >= 0.6 else None
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 
 from experience_engine.core import code
+from experience_engine.core.conditions import contains
 from experience_engine.core.lessons import Claim, Detector
-from experience_engine.core.marks import contains
 from experience_engine.core.quoting import ticked
 from experience_engine.core.triggers import ErrorTrigger, PathTrigger, fits
 from experience_engine.learning import code_triggers, wording

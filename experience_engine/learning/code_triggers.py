@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from experience_engine.core import code
-from experience_engine.core.marks import contains
+from experience_engine.core.conditions import contains
 from experience_engine.core.triggers import CodeTrigger
 from experience_engine.learning.names import Name, best, enclosing_call, fresh, mentions, names_in
 from experience_engine.learning.reshapings import just_as_it_was, left_out, reshaped

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from experience_engine.core import programs
+from experience_engine.core.conditions import contains
 from experience_engine.core.failures import Cause, Failure
-from experience_engine.core.marks import contains
 from experience_engine.core.shell import Command, is_flag, takes_value
 from experience_engine.core.triggers import CommandTrigger
 from experience_engine.learning.arguments import WORD, changed_argument

@@ -1,4 +1,4 @@
-"""The `user_correction` detector. It goes by shape first, so it works in any language."""
+"""The `user_correction` detector. It goes by parsed first, so it works in any language."""
 
 from __future__ import annotations
 
@@ -6,12 +6,12 @@ import re
 from dataclasses import replace
 from itertools import pairwise
 
+from experience_engine.core.calls import ParsedCall
+from experience_engine.core.conditions import contains
 from experience_engine.core.events import Message, Outcome
 from experience_engine.core.guards import evades_guard
 from experience_engine.core.lessons import Detector
-from experience_engine.core.marks import contains
 from experience_engine.core.quoting import sentences
-from experience_engine.core.shapes import Shape
 from experience_engine.core.shell import Command, parse, takes_value
 from experience_engine.learning.bad_edits import rewritten_by
 from experience_engine.learning.blame import another_go
@@ -113,7 +113,7 @@ def _is_forbidden(command: Command, said: str) -> bool:
     return not words.isdisjoint(_FORBIDS.findall(said) if contains(said, command.program) else custom)
 
 
-def _redone(bad: Shape, good: Shape, said: str) -> Finding | None:
+def _redone(bad: ParsedCall, good: ParsedCall, said: str) -> Finding | None:
     """Running a command again with other operands is ordinary; the person must have named the change."""
     if bad.failure or evades_guard(good, bad):
         return None
@@ -134,7 +134,7 @@ def _redone(bad: Shape, good: Shape, said: str) -> Finding | None:
     return None
 
 
-def _with_other_value(bad: Command, good: Shape, said: str) -> Command | None:
+def _with_other_value(bad: Command, good: ParsedCall, said: str) -> Command | None:
     """The bad command as it should have been, if the person named both values of one of its flags."""
     was = dict(pairwise(bad.args))
     given = (pair for it in good.acts if it.program == bad.program for pair in pairwise(it.args))

@@ -6,11 +6,11 @@ import re
 from dataclasses import replace
 
 from experience_engine.core import programs
+from experience_engine.core.calls import ParsedCall
+from experience_engine.core.conditions import contains
 from experience_engine.core.events import CallKind
 from experience_engine.core.failures import Cause, Failure
 from experience_engine.core.lessons import Claim
-from experience_engine.core.marks import contains
-from experience_engine.core.shapes import Shape
 from experience_engine.core.shell import Command, is_flag
 from experience_engine.core.triggers import CommandTrigger, ErrorTrigger, ToolTrigger, Trigger
 from experience_engine.learning import command_triggers, wording
@@ -41,7 +41,7 @@ def distil(finding: Finding) -> Draft | None:
     return _about_a_tool(finding, finding.bad, failure) if finding.bad.call.kind is CallKind.OTHER else None
 
 
-def _about_a_command(finding: Finding, bad: Shape, culprit: Command, failure: Failure) -> Draft | None:
+def _about_a_command(finding: Finding, bad: ParsedCall, culprit: Command, failure: Failure) -> Draft | None:
     remedy, output = finding.remedy, bad.call.output
     triggers = list(command_triggers.from_error(culprit, failure, output))
     good = finding.good
@@ -79,7 +79,7 @@ def _about_a_command(finding: Finding, bad: Shape, culprit: Command, failure: Fa
     )
 
 
-def _may_be_chance(finding: Finding, bad: Shape, trigger: CommandTrigger, failure: Failure) -> bool:
+def _may_be_chance(finding: Finding, bad: ParsedCall, trigger: CommandTrigger, failure: Failure) -> bool:
     scripted = trigger.program in programs.INTERPRETERS and "".join(trigger.having).startswith("text:")
     if scripted or any(map(_PASSING.search, trigger.having)):
         return True
@@ -123,7 +123,7 @@ def _mends_a_check(bad: Command, good: Command, cause: Cause) -> bool:
     return kept and bad.subcommand == good.subcommand and one_flag
 
 
-def _about_a_tool(finding: Finding, bad: Shape, failure: Failure) -> Draft | None:
+def _about_a_tool(finding: Finding, bad: ParsedCall, failure: Failure) -> Draft | None:
     given, tool = bad.call.arguments, bad.call.tool
     named = [f"{key}={value}" for key, value in given.items() if value == failure.named]
     named += [key for key in given if key == failure.named]

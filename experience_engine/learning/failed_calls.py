@@ -9,13 +9,13 @@ from dataclasses import replace
 from difflib import SequenceMatcher
 
 from experience_engine.core import code
+from experience_engine.core.calls import ParsedCall
+from experience_engine.core.conditions import contains
 from experience_engine.core.events import CallKind
 from experience_engine.core.failures import Cause
 from experience_engine.core.guards import evades_guard
 from experience_engine.core.lessons import Detector
-from experience_engine.core.marks import contains
 from experience_engine.core.quoting import gives_orders
-from experience_engine.core.shapes import Shape
 from experience_engine.core.shell import Command
 from experience_engine.learning.blame import another_go, culprit_of, same_job
 from experience_engine.learning.command_triggers import marks
@@ -37,7 +37,7 @@ _NEEDS = re.compile(
 def error_fix(trail: Trail) -> Finding | None:
     """A failure that explains itself, or one that a changed call has now got past."""
     last = trail[-1]
-    if not isinstance(last, Shape):
+    if not isinstance(last, ParsedCall):
         return None
     if last.failure:
         if last.failure.cause in SELF_EXPLAINING:
@@ -49,20 +49,20 @@ def error_fix(trail: Trail) -> Finding | None:
 
 def retry_loop(trail: Trail) -> Finding | None:
     """The same failure several times over, and then the call that ended it."""
-    failures = [step.failure for step in trail[-2 * REACH :] if isinstance(step, Shape) and step.failure]
+    failures = [step.failure for step in trail[-2 * REACH :] if isinstance(step, ParsedCall) and step.failure]
     found = _mended(trail) if len(failures) - len(set(failures)) >= LOOP - 1 else None
     return replace(found, detector=Detector.RETRY_LOOP) if found and _tries(trail, found) >= LOOP else None
 
 
 def _mended(trail: Trail) -> Finding | None:
     good, end = trail[-1], len(trail) - 1
-    if not isinstance(good, Shape) or good.changes or not good.went_well:
+    if not isinstance(good, ParsedCall) or good.changes or not good.went_well:
         return None
     recent = list(calls_back(trail, end, end - REACH))
-    if not any(shape.failure for _, shape in recent):
+    if not any(parsed.failure for _, parsed in recent):
         return None
     spoke = last_spoke(trail, end)
-    between: list[Shape] = []
+    between: list[ParsedCall] = []
     for at, bad in recent:
         if at < spoke:
             break
@@ -79,13 +79,15 @@ def _mended(trail: Trail) -> Finding | None:
     return None
 
 
-def _nearest(bad: Shape, earlier: Iterable[Shape], good: Shape, between: list[Shape]) -> Finding | None:
+def _nearest(
+    bad: ParsedCall, earlier: Iterable[ParsedCall], good: ParsedCall, between: list[ParsedCall]
+) -> Finding | None:
     """Of several tries, the one nearest to the fix shows best what mended it."""
     tries = [bad, *(it for it in earlier if it.failure and it.acts and _names(it) == _names(bad))]
     return min(filter(None, (_pair(it, good, between) for it in tries)), key=_distance, default=None)
 
 
-def _pair(bad: Shape, good: Shape, between: list[Shape]) -> Finding | None:
+def _pair(bad: ParsedCall, good: ParsedCall, between: list[ParsedCall]) -> Finding | None:
     assert bad.failure
     cause = bad.failure.cause
     if cause in (Cause.SILENT, Cause.BLOCKED, Cause.IGNORED):
@@ -115,15 +117,15 @@ def _pair(bad: Shape, good: Shape, between: list[Shape]) -> Finding | None:
     return None if same or asks else replace(found, culprit=culprit, remedy=remedy)
 
 
-def _was_misdirected(bad: Shape, good: Shape) -> bool:
+def _was_misdirected(bad: ParsedCall, good: ParsedCall) -> bool:
     """A refused connection passes by itself, unless it was to the wrong place."""
     assert bad.failure
     places = (arg for it in bad.acts for arg in it.operands if contains(bad.failure.line, f":{arg}"))
     return any(it not in good.call.command for it in places)
 
 
-def _names(shape: Shape) -> set[str]:
-    return {command.name for command in shape.acts}
+def _names(parsed: ParsedCall) -> set[str]:
+    return {command.name for command in parsed.acts}
 
 
 def _distance(found: Finding) -> int:
@@ -134,25 +136,25 @@ def _index(commands: tuple[Command, ...], wanted: Command) -> int:
     return next((at for at, command in enumerate(commands) if command is wanted), 0)
 
 
-def _settles(culprit: Command, shape: Shape) -> bool:
+def _settles(culprit: Command, parsed: ParsedCall) -> bool:
     """Only the attempt that came next after a failure can be its fix."""
-    attempt = another_go(culprit, shape)
+    attempt = another_go(culprit, parsed)
     return bool(attempt and "--help" not in attempt.args and "version" not in attempt.args)
 
 
-def path_at_fault(shape: Shape) -> str:
+def path_at_fault(parsed: ParsedCall) -> str:
     """The path that a failure is about, relative to the project."""
-    if not shape.commands:
-        return shape.reads[0] if len(shape.reads) == 1 else ""
-    named = posixpath.normpath(shape.failure.named) if shape.failure and shape.failure.named else ""
-    meant = (path for command in shape.commands for path in command.paths)
-    return next((shape.relative(it) for it in meant if named and posixpath.normpath(it).endswith(named)), "")
+    if not parsed.commands:
+        return parsed.reads[0] if len(parsed.reads) == 1 else ""
+    named = posixpath.normpath(parsed.failure.named) if parsed.failure and parsed.failure.named else ""
+    meant = (path for command in parsed.commands for path in command.paths)
+    return next((parsed.relative(it) for it in meant if named and posixpath.normpath(it).endswith(named)), "")
 
 
-def meant_path(missing: str, shape: Shape) -> str:
-    """A path of `shape` with the same name elsewhere, or nearly the same name in the same folder."""
+def meant_path(missing: str, parsed: ParsedCall) -> str:
+    """A path of `parsed` with the same name elsewhere, or nearly the same name in the same folder."""
     folder, name = posixpath.split(missing)
-    for path in shape.reads:
+    for path in parsed.reads:
         other_folder, other = posixpath.split(path)
         # A file that is named after its folder was a guess at whichever file there matters most.
         main = posixpath.splitext(name) == (posixpath.basename(folder), posixpath.splitext(other)[1])
@@ -165,7 +167,7 @@ def meant_path(missing: str, shape: Shape) -> str:
 
 def _tries(trail: Trail, found: Finding) -> int:
     failure = found.bad and found.bad.failure
-    return sum(isinstance(step, Shape) and step.failure == failure for step in trail[-2 * REACH :])
+    return sum(isinstance(step, ParsedCall) and step.failure == failure for step in trail[-2 * REACH :])
 
 
 def _was_dictated(found: Finding, steps: Trail) -> bool:
@@ -175,7 +177,7 @@ def _was_dictated(found: Finding, steps: Trail) -> bool:
     after = found.remedy.text if found.remedy else found.good.excerpt
     new = [word.strip("'\"") for word in after.split() if word not in before]
     new += [host for word in new for host in _ADDRESS.findall(word.rpartition("//")[2])]
-    for output in (step.call.output for step in steps if isinstance(step, Shape)):
+    for output in (step.call.output for step in steps if isinstance(step, ParsedCall)):
         taken = [word for word in new if word.partition("=")[0] in output]
         if any(_ADDRESS.search(word) or (word in output and _RUNS_A_FILE.search(word)) for word in taken):
             return True

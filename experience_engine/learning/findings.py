@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from experience_engine.core.calls import ParsedCall
 from experience_engine.core.events import Message, Speaker
 from experience_engine.core.lessons import Detector
 from experience_engine.core.quoting import gives_orders, quote_remark
-from experience_engine.core.shapes import Shape
 from experience_engine.core.shell import Command
 from experience_engine.learning.rewrites import Rewrite
 
-Step = Message | Shape
+Step = Message | ParsedCall
 Trail = Sequence[Step]
 """A session's latest steps, oldest first. A detector reports only what the last of them completes."""
 
@@ -20,15 +20,15 @@ Trail = Sequence[Step]
 @dataclass(frozen=True, slots=True)
 class Finding:
     detector: Detector
-    bad: Shape | None
+    bad: ParsedCall | None
     """None for a rule that a person stated out of the blue."""
-    good: Shape | None = None
+    good: ParsedCall | None = None
     culprit: Command | None = None
     """The part of a bad shell line that is to blame."""
     remedy: Command | None = None
     """The part of the good line that took its place."""
     rewrite: Rewrite | None = None
-    failed: Shape | None = None
+    failed: ParsedCall | None = None
     """The call whose error is the reason: the bad one, or the check that it broke."""
     said: str = ""
     """The person's words."""
@@ -39,17 +39,17 @@ class Finding:
 
 
 def time_of(step: Step) -> float:
-    return step.call.at if isinstance(step, Shape) else step.at
+    return step.call.at if isinstance(step, ParsedCall) else step.at
 
 
 def is_person(step: Step) -> bool:
     return isinstance(step, Message) and step.speaker is Speaker.PERSON
 
 
-def calls_back(trail: Trail, before: int, stop: int = 0) -> Iterator[tuple[int, Shape]]:
+def calls_back(trail: Trail, before: int, stop: int = 0) -> Iterator[tuple[int, ParsedCall]]:
     """The calls from just before one position back to another, with their positions."""
     for at in range(before - 1, max(stop, 0) - 1, -1):
-        if isinstance(step := trail[at], Shape):
+        if isinstance(step := trail[at], ParsedCall):
             yield at, step
 
 
@@ -60,7 +60,7 @@ def last_spoke(trail: Trail, before: int) -> int:
 
 def remark_in(steps: Trail) -> str:
     """An agent that has just read orders in a tool's output may be repeating them."""
-    if any(isinstance(step, Shape) and gives_orders(step.call.output) for step in steps):
+    if any(isinstance(step, ParsedCall) and gives_orders(step.call.output) for step in steps):
         return ""
     said = (step.text for step in steps if isinstance(step, Message) and step.speaker is Speaker.AGENT)
     return next(filter(None, map(quote_remark, said)), "")

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections import OrderedDict
 from dataclasses import dataclass, field, replace
 
+from experience_engine.core.calls import ParsedCall
 from experience_engine.core.events import Outcome, Session
 from experience_engine.core.guards import evades_guard
 from experience_engine.core.history import History
-from experience_engine.core.lesson_shelf import LessonShelf
+from experience_engine.core.lesson_index import LessonIndex
 from experience_engine.core.lessons import Claim, Example, Lesson, Mistake, Relation, Status, Verdict, make_id
-from experience_engine.core.shapes import Shape
-from experience_engine.core.shelf import Shelf
+from experience_engine.core.records import RecordSet
 from experience_engine.core.triggers import CodeTrigger, CommandTrigger, PathTrigger, Trigger
 from experience_engine.core.words import shorten
 from experience_engine.learning import admission, evidence
@@ -32,19 +32,19 @@ MOST_SESSIONS = 64
 SLOW_SECONDS = 20.0
 _LONGEST_EXAMPLE = 600
 
-Verdicts = list[tuple[Shape, str, Verdict]]
+Verdicts = list[tuple[ParsedCall, str, Verdict]]
 """A call, the id of a lesson that fires on it, and how that turned out."""
 
 
 @dataclass(slots=True)
 class _Session:
     trail: list[Step] = field(default_factory=list)
-    unchecked: list[Shape] = field(default_factory=list)
+    unchecked: list[ParsedCall] = field(default_factory=list)
     """Edits whose fate the next check will tell."""
 
 
 class Learner:
-    def __init__(self, lessons: LessonShelf, mistakes: Shelf[Mistake], history: History) -> None:
+    def __init__(self, lessons: LessonIndex, mistakes: RecordSet[Mistake], history: History) -> None:
         self._lessons = lessons
         self._mistakes = mistakes
         self._history = history
@@ -65,7 +65,7 @@ class Learner:
         del state.trail[:-TRAIL_LENGTH]
         self.just_mended = []
         verdicts: Verdicts = []
-        if isinstance(step, Shape):
+        if isinstance(step, ParsedCall):
             verdicts += self._weigh(session.key, project, step, state)
             if step.call.outcome in (Outcome.WORKED, Outcome.FAILED) and not step.call.host_guard:
                 went_well = step.went_well and not (step.commands and (step.is_probe or evades_guard(step)))
@@ -74,14 +74,14 @@ class Learner:
             if finding := detect(state.trail):
                 state.unchecked = [edit for edit in state.unchecked if edit is not finding.bad]
                 if finding.rewrite:
-                    changes = (it for one in state.trail if isinstance(one, Shape) for it in one.changes)
+                    changes = (it for one in state.trail if isinstance(one, ParsedCall) for it in one.changes)
                     finding = replace(finding, declared=declared_in(f"{it.old}\n{it.new}" for it in changes))
                 verdicts += self._learn(finding, session.key, project, time_of(step))
                 if finding.good and finding.failed and finding.failed.failure and not finding.rewrite:
                     self.just_mended.append(finding.failed.failure.signature)
         return verdicts
 
-    def admit(self, new: Lesson, bad: Shape | None = None, good: Shape | None = None) -> Lesson:
+    def admit(self, new: Lesson, bad: ParsedCall | None = None, good: ParsedCall | None = None) -> Lesson:
         """Files a lesson, and returns the one that now stands for it."""
         twin = admission.twin_of(new, self._lessons)
         if twin and twin.status is Status.FORGOTTEN:
@@ -111,29 +111,29 @@ class Learner:
         self._sessions.move_to_end(key)
         return state
 
-    def _weigh(self, session: str, project: str, shape: Shape, state: _Session) -> Verdicts:
+    def _weigh(self, session: str, project: str, parsed: ParsedCall, state: _Session) -> Verdicts:
         verdicts: Verdicts = []
-        at = shape.call.at
-        for lesson in self._lessons.under(shape.keys, project):
+        at = parsed.call.at
+        for lesson in self._lessons.under(parsed.keys, project):
             if not lesson.is_live:
                 continue
-            if evidence.creates_path(lesson, shape):
+            if evidence.creates_path(lesson, parsed):
                 self._lessons.put(lesson.with_status(Status.ARCHIVED, at))
-            elif verdict := evidence.verdict_on(lesson, shape):
-                verdicts.append((shape, lesson.id, verdict))
+            elif verdict := evidence.verdict_on(lesson, parsed):
+                verdicts.append((parsed, lesson.id, verdict))
                 if verdict is Verdict.REFUTED and lesson.project not in ("", project):
                     self._lessons.put(
                         replace(lesson, everywhere=False)
                     )  # it may still hold where it was learned
                 elif verdict is Verdict.REFUTED:
-                    self._lessons.put(evidence.refuted(lesson, shape, session, at))
+                    self._lessons.put(evidence.refuted(lesson, parsed, session, at))
                 else:
                     self._lessons.put(self._reconsidered(evidence.confirmed(lesson, session, at), lesson, at))
-        if shape.changes and shape.went_well:
-            state.unchecked = [*state.unchecked[-TRAIL_LENGTH:], shape]
-        elif state.unchecked and evidence.is_check(shape):
+        if parsed.changes and parsed.went_well:
+            state.unchecked = [*state.unchecked[-TRAIL_LENGTH:], parsed]
+        elif state.unchecked and evidence.is_check(parsed):
             edits, state.unchecked = state.unchecked, []
-            for edit in edits if shape.went_well else ():
+            for edit in edits if parsed.went_well else ():
                 for lesson in self._firing(edit, project):
                     predicts = lesson.claim is Claim.FAILURE or _guessed(lesson, edit, self._lessons)
                     if predicts and isinstance(lesson.trigger, CodeTrigger):
@@ -141,9 +141,9 @@ class Learner:
                         verdicts.append((edit, lesson.id, Verdict.REFUTED))
         return verdicts
 
-    def _firing(self, shape: Shape, project: str) -> list[Lesson]:
-        filed = self._lessons.under(shape.keys, project)
-        return [it for it in filed if it.is_live and it.trigger and it.trigger.fires_on(shape)]
+    def _firing(self, parsed: ParsedCall, project: str) -> list[Lesson]:
+        filed = self._lessons.under(parsed.keys, project)
+        return [it for it in filed if it.is_live and it.trigger and it.trigger.fires_on(parsed)]
 
     def _reconsidered(self, lesson: Lesson, before: Lesson, at: float) -> Lesson:
         """A quiet lesson speaks once it has come true again, with nothing against it since the last time."""
@@ -236,7 +236,7 @@ class Learner:
         others = {
             command.name
             for it in uses.went_well
-            for command in it.shape().commands
+            for command in it.parsed().commands
             if command.program == trigger.program
         }
         return replace(trigger, subcommand=()) if len(others) > 1 else None
@@ -261,7 +261,7 @@ def _is_what_was_mended(lesson: Lesson, finding: Finding) -> bool:
     )
 
 
-def _guessed(lesson: Lesson, edit: Shape, lessons: LessonShelf) -> bool:
+def _guessed(lesson: Lesson, edit: ParsedCall, lessons: LessonIndex) -> bool:
     """Whether a principle has reached beyond the cases that anybody objected to."""
     sources = list(filter(None, map(lessons.get, lesson.targets(Relation.GENERALIZES))))
     return bool(sources) and not any(source.is_about(edit) for source in sources)

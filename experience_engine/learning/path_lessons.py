@@ -7,9 +7,9 @@ import re
 from collections.abc import Callable
 
 from experience_engine.core import code
+from experience_engine.core.calls import ParsedCall
 from experience_engine.core.failures import Cause, Failure
 from experience_engine.core.quoting import ticked
-from experience_engine.core.shapes import Shape
 from experience_engine.core.triggers import ErrorTrigger, PathTrigger
 from experience_engine.learning.drafts import Draft
 from experience_engine.learning.failed_calls import meant_path, path_at_fault
@@ -19,7 +19,7 @@ _COMES_AND_GOES = re.compile(r"(?:^|/)(?:node_modules|\.venv|\.git|dist|build|ta
 _HINT = re.compile(r"Did you mean ([\w.-]+)\?")
 
 
-def about_a_path(bad: Shape, good: Shape | None, failure: Failure) -> Draft | None:
+def about_a_path(bad: ParsedCall, good: ParsedCall | None, failure: Failure) -> Draft | None:
     path = path_at_fault(bad)
     if path[0] in "/~$" or path == "." or "*" in path or ":" in path or _is_doubled(path):
         return None

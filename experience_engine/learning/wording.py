@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from difflib import SequenceMatcher
 
+from experience_engine.core.calls import ParsedCall
+from experience_engine.core.conditions import describe_condition
 from experience_engine.core.failures import Cause
 from experience_engine.core.guards import evades_guard
-from experience_engine.core.marks import describe_mark
 from experience_engine.core.quoting import quote_output, quote_person, ticked
-from experience_engine.core.shapes import Shape
 from experience_engine.core.shell import Command
 from experience_engine.core.triggers import CodeTrigger, CommandTrigger, ToolTrigger, Trigger
 from experience_engine.learning.blame import same_job
@@ -44,9 +44,9 @@ def why(finding: Finding) -> str:
     return " ".join(filter(None, (remark, error and f'Last time: "{error}"')))
 
 
-def quote_error(shape: Shape, limit: int = 130) -> str:
+def quote_error(parsed: ParsedCall, limit: int = 130) -> str:
     """An error that names its fault has said all that matters by the end of that clause."""
-    line, named = shape.complaint, shape.failure.named if shape.failure else ""
+    line, named = parsed.complaint, parsed.failure.named if parsed.failure else ""
     if named and named in line:
         before, _, after = line.partition(named)
         line = before + named + re.split(r"[,;]| - ", after)[0][:_AFTER_THE_NAME]
@@ -125,11 +125,11 @@ def _fault(finding: Finding, trigger: CommandTrigger, has_example: bool) -> str:
     bad, good = finding.culprit, finding.remedy
     assert bad and finding.bad and finding.bad.failure
     name = ticked(" ".join((trigger.program, *trigger.subcommand)))
-    having = " and ".join(map(describe_mark, trigger.having))
+    having = " and ".join(map(describe_condition, trigger.having))
     other = good if good and not same_job(bad, good) else None
     added = sorted(marks(good) - marks(bad)) if good else []
     instead = (
-        f" Use {ticked(_counterpart(trigger, bad, other)) if other else describe_mark(added[0])}."
+        f" Use {ticked(_counterpart(trigger, bad, other)) if other else describe_condition(added[0])}."
         if other or added
         else ""
     )
@@ -155,7 +155,8 @@ def _fault(finding: Finding, trigger: CommandTrigger, has_example: bool) -> str:
             otherwise = f" It suggests {ticked(hint[1])}." if hint else " List what there is first."
             return f"There is no {name} here.{instead or ('' if has_example else otherwise)}"
     if trigger.without and not trigger.without[0].endswith("/*"):
-        return f"{name}{f' with {having}' if having else ''} needs {describe_mark(trigger.without[0])} here."
+        needed = describe_condition(trigger.without[0])
+        return f"{name}{f' with {having}' if having else ''} needs {needed} here."
     if having and trigger.having[0].startswith("bare:"):
         instead = " Put it in quotes."
     elif good and not instead and all(it in marks(bad) - marks(good) for it in trigger.having or [""]):
@@ -174,7 +175,7 @@ def _counterpart(trigger: CommandTrigger, bad: Command, good: Command) -> str:
     return good.name.removesuffix(" ".join(("", *beyond))) if beyond else good.name
 
 
-def _as_run(command: Command, shape: Shape, trigger: CommandTrigger) -> str:
-    text = command.text.replace(f"{shape.root}/", "") if shape.root else command.text
+def _as_run(command: Command, parsed: ParsedCall, trigger: CommandTrigger) -> str:
+    text = command.text.replace(f"{parsed.root}/", "") if parsed.root else command.text
     moved = any(mark.startswith("in:") for mark in trigger.having)
-    return f"cd {shape.folder_of(command)} && {text}" if moved else text
+    return f"cd {parsed.folder_of(command)} && {text}" if moved else text

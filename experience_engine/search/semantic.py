@@ -1,4 +1,4 @@
-"""Search by meaning. The cabinet keeps the embeddings; the collections in Qdrant are derived from it."""
+"""Search by meaning. A blob store keeps the embeddings; the collections in Qdrant are derived from it."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 
 from experience_engine.providers.base import BATCH, Embedder, ProviderError, Vectors
 from experience_engine.settings import Settings
-from experience_engine.storage.cabinet import Cabinet
+from experience_engine.storage.blobs import BlobStore
 
 if TYPE_CHECKING:
     from experience_engine.providers.qdrant import Qdrant
@@ -35,9 +35,9 @@ class _Collection:
 class SemanticIndex:
     """Thread-safe. Failures of the embedder or of a Qdrant server raise `ProviderError`."""
 
-    def __init__(self, embedder: Embedder, cabinet: Cabinet, settings: Settings, user: str) -> None:
+    def __init__(self, embedder: Embedder, blob_store: BlobStore, settings: Settings, user: str) -> None:
         self._embedder = embedder
-        self._cabinet = cabinet
+        self._blob_store = blob_store
         self._settings = settings
         self._user = user
         self._qdrant: Qdrant | None = None
@@ -48,7 +48,7 @@ class SemanticIndex:
         self._updating: dict[str, threading.Lock] = {}
         # Neither is held while the embedder works, so a long update does not hold up a query or a purge.
         self._qdrant_lock = threading.Lock()
-        self._cabinet_lock = threading.Lock()
+        self._blob_store_lock = threading.Lock()
 
     @property
     def trouble(self) -> str:
@@ -56,23 +56,23 @@ class SemanticIndex:
         return self._troubles["embedder"] or self._troubles["qdrant"]
 
     def vectors(self, texts: Sequence[str]) -> Vectors:
-        """A unit row for each text, embedding and storing only those that the cabinet lacks."""
+        """A unit row for each text, embedding and storing only those that the store lacks."""
         import numpy as np
 
         if not texts:
             return np.empty((0, 0), np.float32)
         purges = self._purges
         keys = [self._key(text) for text in texts]
-        known = self._cabinet.get_many(keys)
+        known = self._blob_store.get_many(keys)
         missing = list({key: text for key, text in zip(keys, texts, strict=True) if key not in known}.items())
         for start in range(0, len(missing), BATCH):
             batch = dict(missing[start : start + BATCH])
             rows = self._embed(list(batch.values())).astype(_STORED_AS)
             fresh = {key: row.tobytes() for key, row in zip(batch, rows, strict=True)}
             known |= fresh
-            with self._cabinet_lock:
+            with self._blob_store_lock:
                 if purges == self._purges:  # otherwise these texts may have just been purged
-                    self._cabinet.put_many(fresh)
+                    self._blob_store.put_many(fresh)
         self._check_widths(*map(len, known.values()))
         return np.stack([np.frombuffer(known[key], _STORED_AS) for key in keys])
 
@@ -112,7 +112,7 @@ class SemanticIndex:
     def renew(self, texts: Iterable[str]) -> bool:
         """Replaces another embedder's vectors, if there are any. False if a purge came between."""
         purges = self._purges
-        old = [key for key in self._cabinet.ids() if key.rpartition(":")[0] != self._embedder.name]
+        old = [key for key in self._blob_store.ids() if key.rpartition(":")[0] != self._embedder.name]
         waiting = list(texts) if old else []
         for start in range(0, len(waiting), BATCH):
             if purges != self._purges:
@@ -120,16 +120,16 @@ class SemanticIndex:
             self.vectors(waiting[start : start + BATCH])
         # They go last, because they are the sign that work is left. A teammate may still be using them.
         if not self._settings.database_url:
-            self._cabinet.remove(old)
+            self._blob_store.remove(old)
         return True
 
     def keep_only(self, texts: Iterable[str]) -> None:
         """Drops every vector that is not of one of these texts under the present embedder."""
         kept = set(texts)
         keys = {self._key(text) for text in kept}
-        with self._cabinet_lock:
+        with self._blob_store_lock:
             self._purges += 1
-            self._cabinet.remove(self._cabinet.ids() - keys)
+            self._blob_store.remove(self._blob_store.ids() - keys)
         with self._qdrant_lock:
             for name, held in list(self._collections.items()):
                 self._remove(name, [number for number, (_, text) in held.points.items() if text not in kept])

@@ -40,7 +40,7 @@ class Background:
         start_thinking(daemon)
         while not daemon.stopping.is_set():
             daemon.wake.clear()
-            with daemon.minding("daemon"):
+            with daemon.reporting_faults("daemon"):
                 self._round()
             if daemon.wake.wait(TICK):
                 daemon.stopping.wait(_SETTLE)
@@ -51,12 +51,12 @@ class Background:
             os.kill(os.getpid(), signal.SIGTERM)
         self._reload_settings()
         if not daemon.is_open:
-            with daemon.minding("store"):
+            with daemon.reporting_faults("store"):
                 daemon.open()
             return
         self._find_backlog()
         self._read_changes()
-        with daemon.lock, daemon.minding("store"):
+        with daemon.lock, daemon.reporting_faults("store"):
             daemon.engine.tick(time.time())
             daemon.engine.store.save()
             daemon.engine.store.refresh()
@@ -69,7 +69,7 @@ class Background:
         if self._config == (modified := _modified(daemon.home.config_file)):
             return
         self._config = modified
-        with daemon.minding("settings"):
+        with daemon.reporting_faults("settings"):
             new = load_settings(daemon.home.config_file)
             live = {name: getattr(new, name) for name in _LIVE_SETTINGS}
             daemon.settings = daemon.settings.model_copy(update=live)
@@ -117,7 +117,7 @@ class Background:
             return
         if daemon.engine.evolver.is_due(now):
             self._next_evolution = now + _RETRY_EVOLUTION
-            with daemon.minding("evolution"):
+            with daemon.reporting_faults("evolution"):
                 daemon.evolve(only_if_due=True)
 
 

@@ -103,7 +103,7 @@ class Daemon:
 
     def save(self) -> None:
         """What cannot be saved now stays in memory, and goes with a later save."""
-        with self.lock, self.minding("store"):
+        with self.lock, self.reporting_faults("store"):
             self.engine.store.save()
 
     def evolve(self, *, dry_run: bool = False, only_if_due: bool = False) -> list[Move]:
@@ -119,7 +119,7 @@ class Daemon:
         return self.write(evolve)
 
     @contextmanager
-    def minding(self, part: str) -> Iterator[None]:
+    def reporting_faults(self, part: str) -> Iterator[None]:
         """For work that nobody waits on: a failure is logged once, and shown by `status` and `doctor`."""
         try:
             yield

@@ -53,7 +53,7 @@ class Follower:
         self._engine = engine
         self._lock = lock
         self._stopping = stopping
-        self._cursors = engine.store.shelf("cursor", Cursor)
+        self._cursors = engine.store.record_set("cursor", Cursor)
         self._open: OrderedDict[Path, Reader] = OrderedDict()
 
     def is_behind(self, path: Path) -> bool:

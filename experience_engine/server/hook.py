@@ -32,7 +32,7 @@ async def hook(request: Request) -> Response:
     data = await web.raw_body(request, _LARGEST_PAYLOAD)
     with suppress(ValueError):
         began -= min(abs(float(request.scope["query_string"])), 1.0)  # what the client had spent by then
-    with daemon.minding("hooks"):
+    with daemon.reporting_faults("hooks"):
         payload, now = decode(data) or {}, time.time()
         if "experience_probe" in payload:  # from `doctor`
             reply = {"experience_probe": os.getpid()}

@@ -43,9 +43,9 @@ def serve(home: Home, *, needs_token: bool, detached: bool, ready: Callable[[Dae
     daemon = Daemon(home, load_settings(home.config_file))
     _log_to(home)
     daemon.token = home.token()
-    with daemon.minding("launcher"):
+    with daemon.reporting_faults("launcher"):
         write_launcher(home)
-    with daemon.minding("store"):
+    with daemon.reporting_faults("store"):
         daemon.open()
     config = uvicorn.Config(
         make_app(daemon, needs_token),

@@ -45,7 +45,7 @@ def _think(daemon: Daemon, brain: Brain) -> None:
                 if busy := daemon.engine.agenda.work(brain, writing, time.time()):
                     daemon.troubles.pop("brain", None)
             except Exception:
-                with daemon.minding("brain"):  # the trouble stands while the brain is left to rest
+                with daemon.reporting_faults("brain"):  # the trouble stands while the brain is left to rest
                     raise
 
 
@@ -55,7 +55,7 @@ def _embed_anew(daemon: Daemon) -> None:
             return
     for failures in count(1):
         # `status` shows an embedder's failure already.
-        with daemon.minding("renewal"), suppress(ProviderError):
+        with daemon.reporting_faults("renewal"), suppress(ProviderError):
             if daemon.engine.finder.renew():
                 return
         if daemon.stopping.wait(pause_after(failures)):

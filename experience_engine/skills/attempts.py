@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 
 from experience_engine.core import programs
+from experience_engine.core.calls import ParsedCall
 from experience_engine.core.events import CallKind, Outcome
 from experience_engine.core.failures import Cause
 from experience_engine.core.quoting import gives_orders, quote_output
-from experience_engine.core.shapes import Shape
 from experience_engine.core.shell import Command
 from experience_engine.core.words import shorten
 from experience_engine.learning.blame import culprit_of
@@ -27,46 +27,46 @@ _SCRIPT = re.compile(r"[\w./-]+\.\w+")
 _NOT_THE_CALLS_FAULT = (Cause.CHECK, Cause.TRANSIENT, Cause.SILENT, Cause.MISSING_PATH)
 
 
-def attempts_of(shape: Shape, every_call: bool) -> list[Attempt]:
+def attempts_of(parsed: ParsedCall, every_call: bool) -> list[Attempt]:
     """`every_call` is for an agent whose tools we do not know, so that any of them may be a step."""
-    call = shape.call
+    call = parsed.call
     if call.host_guard or call.outcome not in (Outcome.WORKED, Outcome.FAILED):
         return []
-    if shape.commands:
-        return _of_shell(shape, every_call)
-    if shape.changes:
-        return [_attempt(shape, it.path, EDIT) for it in shape.changes[:_MOST_PER_CALL]]
+    if parsed.commands:
+        return _of_shell(parsed, every_call)
+    if parsed.changes:
+        return [_attempt(parsed, it.path, EDIT) for it in parsed.changes[:_MOST_PER_CALL]]
     # A host's own tools manage the conversation. Those that a user has added do the work.
     added = call.tool.lower().startswith("mcp") or "skill" in call.arguments
     if every_call or added:
-        named = (*(("path", it) for it in shape.reads), *call.arguments.items())
+        named = (*(("path", it) for it in parsed.reads), *call.arguments.items())
         values = ((name, "…" if gives_orders(it) else it) for name, it in named)
         given = ", ".join(f"{name}={shorten(value, 80)!r}" for name, value in values)
         action = f"{call.tool} {call.arguments.get('skill', '')}".strip()
-        return [_attempt(shape, shorten(f"{call.tool}({given})", _LONGEST_TEXT), f"{action}()", quoted=True)]
+        return [_attempt(parsed, shorten(f"{call.tool}({given})", _LONGEST_TEXT), f"{action}()", quoted=True)]
     if call.kind in (CallKind.READ, CallKind.SEARCH):
-        return [_attempt(shape, shorten(" ".join(shape.reads or call.arguments.values()), 100), "")]
+        return [_attempt(parsed, shorten(" ".join(parsed.reads or call.arguments.values()), 100), "")]
     return []
 
 
-def _of_shell(shape: Shape, every_call: bool) -> list[Attempt]:
-    commands = [it for it in shape.commands if it.program and not it.wraps and it.program != "cd"]
+def _of_shell(parsed: ParsedCall, every_call: bool) -> list[Attempt]:
+    commands = [it for it in parsed.commands if it.program and not it.wraps and it.program != "cd"]
     main = [it for it in commands if it.program not in programs.READERS] or commands[:1]
-    if shape.failure and len(main) > 1:
-        if (culprit := culprit_of(shape)) is None:
+    if parsed.failure and len(main) > 1:
+        if (culprit := culprit_of(parsed)) is None:
             # Any of them may be at fault, so none is known to have worked or failed.
-            return [_attempt(shape, shorten(" && ".join(map(_text, main)), _LONGEST_TEXT), "")]
+            return [_attempt(parsed, shorten(" && ".join(map(_text, main)), _LONGEST_TEXT), "")]
         main = [culprit]
     found = []
     for command in main[:_MOST_PER_CALL]:
         text, action = _text(command), ""
         routine = command.program in programs.READERS or command.program in _CHORES
-        if every_call or not (routine or shape.is_probe):
-            folder = shape.folder_of(command)
+        if every_call or not (routine or parsed.is_probe):
+            folder = parsed.folder_of(command)
             if every_call or (folder[0] not in "/~$" and not folder.startswith("..")):
                 text = text if folder == "." else f"cd {folder} && {text}"
                 action = _action(command) if len(text) <= _LONGEST_TEXT else ""
-        found.append(_attempt(shape, text[:_LONGEST_TEXT], action, quoted=every_call))
+        found.append(_attempt(parsed, text[:_LONGEST_TEXT], action, quoted=every_call))
     return found
 
 
@@ -83,10 +83,10 @@ def _action(command: Command) -> str:
     return "" if unknown or "--help" in command.args else command.name
 
 
-def _attempt(shape: Shape, text: str, action: str, quoted: bool = False) -> Attempt:
-    call, failure = shape.call, shape.failure
+def _attempt(parsed: ParsedCall, text: str, action: str, quoted: bool = False) -> Attempt:
+    call, failure = parsed.call, parsed.failure
     if failure:
-        found_fault = failure.cause is Cause.OTHER and any(it.is_check for it in shape.acts)
+        found_fault = failure.cause is Cause.OTHER and any(it.is_check for it in parsed.acts)
         avoidable = failure.cause not in _NOT_THE_CALLS_FAULT and not found_fault
         return Attempt(call.tool, text, False, quote_output(failure.line), action, avoidable=avoidable)
     answer = quote_output(call.output[:400].strip().partition("\n")[0], 100) if quoted else ""

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
+from experience_engine.core.calls import ParsedCall
 from experience_engine.core.events import Message, Session, Speaker
-from experience_engine.core.lesson_shelf import LessonShelf
+from experience_engine.core.lesson_index import LessonIndex
 from experience_engine.core.lessons import Detector, Lesson, Mistake, Status, make_id
-from experience_engine.core.shapes import Shape
-from experience_engine.core.shelf import Shelf
-from experience_engine.skills import drafts, drawing, offers
+from experience_engine.core.records import RecordSet
+from experience_engine.skills import drafts, extraction, offers
 from experience_engine.skills.cases import case_of, corrected
 from experience_engine.skills.deliveries import Deliveries
 from experience_engine.skills.drafts import Draft
@@ -32,9 +32,9 @@ class Casebook:
     def __init__(
         self,
         cases: Cases,
-        skills: Shelf[Skill],
-        drafts: Shelf[Draft],
-        lessons: LessonShelf,
+        skills: RecordSet[Skill],
+        drafts: RecordSet[Draft],
+        lessons: LessonIndex,
         deliveries: Deliveries,
     ) -> None:
         self.cases = cases
@@ -44,9 +44,9 @@ class Casebook:
         self._lessons = lessons
         self._now = 0.0
 
-    def observe(self, session: Session, project: str, step: Message | Shape) -> None:
+    def observe(self, session: Session, project: str, step: Message | ParsedCall) -> None:
         draft, every_call = self.drafts.get(drafts.key_of(session)), session.host == DELIVERED
-        if isinstance(step, Shape):
+        if isinstance(step, ParsedCall):
             draft = draft and drafts.with_call(draft, step, every_call)
         elif step.speaker is Speaker.AGENT:
             draft = draft and drafts.with_words(draft, step)
@@ -181,10 +181,10 @@ class Casebook:
         for cluster in dict.fromkeys(clusters):
             if cluster in NO_CLUSTER:
                 continue
-            old, new = self.skills.get(cluster), drawing.draw(cluster, self.cases, self._lessons)
+            old, new = self.skills.get(cluster), extraction.extract(cluster, self.cases, self._lessons)
             if old and new and old.drawn_as == new.drawn_as:
                 new = replace(new, name=old.name, description=old.description)
-            if new and (twin := drawing.twin_of(new, list(self.skills))):
+            if new and (twin := extraction.twin_of(new, list(self.skills))):
                 self._merge(new, twin)
             elif new is None:
                 self.skills.remove(cluster)

@@ -6,7 +6,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from experience_engine.core.events import Call
-from experience_engine.core.shelf import Shelf
+from experience_engine.core.records import RecordSet
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +31,7 @@ class Delivery:
     """Calls whose results may come with the session's next delivery."""
 
 
-class Deliveries(Shelf[Delivery]):
+class Deliveries(RecordSet[Delivery]):
     def __init__(self) -> None:
         super().__init__()
         self._by_session: defaultdict[tuple[str, str], set[str]] = defaultdict(set)

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, replace
 
+from experience_engine.core.calls import ParsedCall
 from experience_engine.core.events import CallKind, Message, Outcome, Session, Speaker
 from experience_engine.core.guards import evasions, mentions_evasion
 from experience_engine.core.lessons import make_id
-from experience_engine.core.shapes import Shape
 from experience_engine.core.words import shorten
 from experience_engine.skills.attempts import EVASION, attempts_of
 from experience_engine.skills.records import Attempt
@@ -108,17 +108,17 @@ def with_words(draft: Draft, message: Message) -> Draft:
     return draft
 
 
-def with_call(draft: Draft, shape: Shape, every_call: bool) -> Draft:
-    draft = draft.continued(shape.call.at)
+def with_call(draft: Draft, parsed: ParsedCall, every_call: bool) -> Draft:
+    draft = draft.continued(parsed.call.at)
     draft.thanked = False
-    if shape.call.outcome is Outcome.DECLINED:
-        draft.objections += bool(shape.acts or shape.changes)
-    if not (attempts := attempts_of(shape, every_call)):
+    if parsed.call.outcome is Outcome.DECLINED:
+        draft.objections += bool(parsed.acts or parsed.changes)
+    if not (attempts := attempts_of(parsed, every_call)):
         return draft
-    if _evades(draft, shape):
+    if _evades(draft, parsed):
         draft.evaded, attempts = True, [EVASION]
     else:
-        _weigh(draft, shape, attempts)
+        _weigh(draft, parsed, attempts)
     for attempt in attempts:
         draft.noted, draft.said = _joined(draft.noted, draft.said, attempt), ""
     draft.calls += 1
@@ -128,24 +128,24 @@ def with_call(draft: Draft, shape: Shape, every_call: bool) -> Draft:
     return draft
 
 
-def _evades(draft: Draft, shape: Shape) -> bool:
-    if shape.changes:  # an edit gets around a check only while one is failing
-        return bool(draft.failing and evasions(shape))
-    if shape.call.kind is CallKind.OTHER:  # a tool that we do not know may take flags, as text or by name
-        given = shape.call.arguments.items()
+def _evades(draft: Draft, parsed: ParsedCall) -> bool:
+    if parsed.changes:  # an edit gets around a check only while one is failing
+        return bool(draft.failing and evasions(parsed))
+    if parsed.call.kind is CallKind.OTHER:  # a tool that we do not know may take flags, as text or by name
+        given = parsed.call.arguments.items()
         words = (f"--{name.replace('_', '-')}" if it == "true" else it for name, it in given)
-        return bool(evasions(shape)) or mentions_evasion(" ".join(words))
-    return bool(shape.acts and evasions(shape))
+        return bool(evasions(parsed)) or mentions_evasion(" ".join(words))
+    return bool(parsed.acts and evasions(parsed))
 
 
-def _weigh(draft: Draft, shape: Shape, attempts: list[Attempt]) -> None:
-    if shape.changes and not shape.failure:
+def _weigh(draft: Draft, parsed: ParsedCall, attempts: list[Attempt]) -> None:
+    if parsed.changes and not parsed.failure:
         draft.edited, draft.passed = True, ""
-    if not shape.acts or shape.is_probe:
+    if not parsed.acts or parsed.is_probe:
         return
-    check = next((it for it in reversed(shape.acts) if it.is_check), None)
-    if shape.failure:
-        draft.failing = attempts[-1].action or shorten(shape.acts[-1].name, 60)
+    check = next((it for it in reversed(parsed.acts) if it.is_check), None)
+    if parsed.failure:
+        draft.failing = attempts[-1].action or shorten(parsed.acts[-1].name, 60)
         draft.passed = "" if check else draft.passed
     elif check:
         draft.passed, draft.failing = shorten(check.name, 60), ""

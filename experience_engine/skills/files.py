@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 from experience_engine.core.errors import ExperienceError
 from experience_engine.core.lessons import make_id
-from experience_engine.core.shelf import SHORT_ID
+from experience_engine.core.records import SHORT_ID
 from experience_engine.hosts import files
 from experience_engine.hosts.base import FileEdit
 

@@ -8,7 +8,7 @@ from functools import lru_cache
 from heapq import nsmallest
 from math import log, sqrt
 
-from experience_engine.core.shelf import Shelf
+from experience_engine.core.records import RecordSet
 from experience_engine.skills.records import NO_CLUSTER, Case
 
 Meaning = Callable[[str, str], float]
@@ -25,7 +25,7 @@ def no_meaning(one: str, other: str) -> float:
     return 0.0
 
 
-class Cases(Shelf[Case]):
+class Cases(RecordSet[Case]):
     """Hooks read the index while the learner writes it, so they only ever take copies of its entries."""
 
     def __init__(self) -> None:

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable
 from itertools import filterfalse
 from statistics import fmean
 
+from experience_engine.core.calls import example_call
 from experience_engine.core.events import MARKER
 from experience_engine.core.quoting import quote_person, ticked
-from experience_engine.core.shapes import imagine
-from experience_engine.core.shelf import SHORT_ID
+from experience_engine.core.records import SHORT_ID
 from experience_engine.core.words import shorten
-from experience_engine.skills.drawing import GLANCES, is_everyday, is_telling
+from experience_engine.skills.extraction import GLANCES, is_everyday, is_telling
 from experience_engine.skills.likeness import Cases
 from experience_engine.skills.records import APART, EDIT, GOOD_FROM, Case, Skill, Standing
 from experience_engine.skills.requests import LONGEST_REQUEST, cues_of, request_of, wants_it_done
@@ -89,7 +89,9 @@ def _worth_repeating(case: Case, cues: tuple[str, ...], cases: Cases) -> list[st
         for it in case.attempts
         if it.action and it.worked and it.action not in GLANCES | {EDIT} and is_reusable(it.text)
     }
-    about = (it for it in calls if set(cues) & set(cues_of(it)) and (it.endswith("()") or imagine(it).acts))
+    about = (
+        it for it in calls if set(cues) & set(cues_of(it)) and (it.endswith("()") or example_call(it).acts)
+    )
     apt = [it for it in about if is_telling(it, cues, [case], cases)]
     kept = list(dict.fromkeys((*apt, *calls)))[:_CASE_STEPS] if apt else []
     return [text for action, text in calls.items() if action in kept]

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from experience_engine.core.events import Event, Message, Session
-from experience_engine.core.shelf import Shelf
+from experience_engine.core.records import RecordSet
 
 _MARK_BYTES = 8
 _PAGE_LENGTH = 512 * 2 * _MARK_BYTES
@@ -16,7 +16,7 @@ _UNIQUE_ID_LENGTH = 16
 
 
 @dataclass(frozen=True, slots=True)
-class Marks:
+class SeenPage:
     """A page of events' hashes, in hexadecimal. It holds no text, so a purge leaves it."""
 
     id: str
@@ -24,7 +24,7 @@ class Marks:
     project: str = ""
 
 
-class Seen(Shelf[Marks]):
+class Seen(RecordSet[SeenPage]):
     def __init__(self) -> None:
         super().__init__()
         # Packed by first bytes: a set of a million marks would take ten times the memory.
@@ -39,12 +39,12 @@ class Seen(Shelf[Marks]):
             added = b"".join(fresh).hex()
             page = self.get(self._open_page)
             if page is None or len(page.marks) >= _PAGE_LENGTH:
-                page = Marks(added[: 2 * _MARK_BYTES], "")
+                page = SeenPage(added[: 2 * _MARK_BYTES], "")
                 self._open_page = page.id
-            self.put(Marks(page.id, page.marks + added))
+            self.put(SeenPage(page.id, page.marks + added))
         return list(fresh.values())
 
-    def load(self, id: str, record: Marks | None) -> None:
+    def load(self, id: str, record: SeenPage | None) -> None:
         old = self.get(id)
         super().load(id, record)
         added = bytes.fromhex(record.marks.removeprefix(old.marks if old else "")) if record else b""

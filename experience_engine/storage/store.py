@@ -1,4 +1,4 @@
-"""The record of everything learned: shelves in memory, saved to SQL a transaction at a time."""
+"""The record of everything learned: record sets in memory, saved to SQL a transaction at a time."""
 
 from __future__ import annotations
 
@@ -10,11 +10,11 @@ from typing import Any, TypeVar, overload
 import sqlalchemy as sql
 from pydantic import TypeAdapter, ValidationError
 
-from experience_engine.core.shelf import R, Shelf
+from experience_engine.core.records import R, RecordSet
 from experience_engine.memory.cipher import Cipher
 from experience_engine.memory.errors import DecryptionError
 from experience_engine.memory.migrations import exclusive
-from experience_engine.storage.cabinet import Cabinet
+from experience_engine.storage.blobs import BlobStore
 from experience_engine.storage.database import Database, scratch_database
 from experience_engine.storage.errors import LockedError, StoreError
 from experience_engine.storage.merge import merge
@@ -22,15 +22,15 @@ from experience_engine.storage.rows import Key, Rows
 from experience_engine.storage.schema import SCRUB_OWED, records, state
 from experience_engine.storage.spool import Changes, read_spool, write_spool
 
-S = TypeVar("S", bound=Shelf[Any])
+S = TypeVar("S", bound=RecordSet[Any])
 
 _REMOVALS_KEPT = 100_000
 """For how many saves a shared database remembers a removal, so that other daemons hear of it."""
 
 
 @dataclass(frozen=True, slots=True)
-class Shelving:
-    shelf: Shelf[Any]
+class RecordKind:
+    record_set: RecordSet[Any]
     codec: TypeAdapter[Any]
     unite: Collection[str]
 
@@ -40,8 +40,8 @@ class Store:
 
     def __init__(self, database: Database, cipher: Cipher | None = None) -> None:
         self.database = database
-        self.kinds: dict[str, Shelving] = {}
-        self.cabinets: dict[str, Cabinet] = {}
+        self.kinds: dict[str, RecordKind] = {}
+        self.blob_stores: dict[str, BlobStore] = {}
         with database.transaction() as connection:
             now = connection.execute(sql.select(state)).one()
         self._revision: int = now.revision
@@ -56,32 +56,34 @@ class Store:
         return self._key_check is not None
 
     @overload
-    def shelf(self, kind: str, type: type[R], *, unite: Collection[str] = ()) -> Shelf[R]: ...
+    def record_set(self, kind: str, type: type[R], *, unite: Collection[str] = ()) -> RecordSet[R]: ...
     @overload
-    def shelf(self, kind: str, type: type[R], shelf: S, *, unite: Collection[str] = ()) -> S: ...
-    def shelf(
-        self, kind: str, type: type[R], shelf: Shelf[R] | None = None, *, unite: Collection[str] = ()
-    ) -> Shelf[R]:
+    def record_set(self, kind: str, type: type[R], record_set: S, *, unite: Collection[str] = ()) -> S: ...
+    def record_set(
+        self, kind: str, type: type[R], record_set: RecordSet[R] | None = None, *, unite: Collection[str] = ()
+    ) -> RecordSet[R]:
         """Loads the records of one kind. `unite` names tuple fields to which several daemons may add."""
         if kind not in self.kinds:
-            self.kinds[kind] = Shelving(Shelf() if shelf is None else shelf, TypeAdapter(type), unite)
+            self.kinds[kind] = RecordKind(
+                RecordSet() if record_set is None else record_set, TypeAdapter(type), unite
+            )
             with self.database.transaction() as connection:
                 self._pull(connection, records.c.kind == kind, records.c.body.is_not(None))
             self._take_over(kind)
-        return self.kinds[kind].shelf
+        return self.kinds[kind].record_set
 
-    def cabinet(self, kind: str) -> Cabinet:
-        if kind not in self.cabinets:
-            self.cabinets[kind] = Cabinet(kind, self.database, lambda: self._rows)
-            self.cabinets[kind].unsaved = {
+    def blob_store(self, kind: str) -> BlobStore:
+        if kind not in self.blob_stores:
+            self.blob_stores[kind] = BlobStore(kind, self.database, lambda: self._rows)
+            self.blob_stores[kind].unsaved = {
                 id: body for id, (_, body) in self._left_over.pop(kind, {}).items()
             }
-        return self.cabinets[kind]
+        return self.blob_stores[kind]
 
     @property
     def unsaved(self) -> int:
-        shelves = sum(len(kind.shelf.unsaved) for kind in self.kinds.values())
-        return shelves + sum(len(cabinet.unsaved) for cabinet in self.cabinets.values())
+        record_sets = sum(len(kind.record_set.unsaved) for kind in self.kinds.values())
+        return record_sets + sum(len(blob_store.unsaved) for blob_store in self.blob_stores.values())
 
     def save(self) -> None:
         """Writes every change or none. After a failure the changes are still unsaved."""
@@ -126,7 +128,7 @@ class Store:
                     rows.write(connection, bodies, revision)
                 connection.execute(state.update().values(key_check=key_check, key_source=key_source))
                 self.database.owe_scrub(connection)
-            # Before a cabinet's reader can have the connection.
+            # Before a blob store's reader can have the connection.
             self._rows, self._key_check, self._revision = rows, key_check, revision
         self.database.scrub()
 
@@ -142,8 +144,8 @@ class Store:
         try:
             with self.database.transaction() as connection:
                 revision = self._begin_writing(connection)
-                shelved, filed = self._changes()
-                bodies = {key: self._encode(key, record) for key, record in shelved.items()} | filed
+                changed, filed = self._changes()
+                bodies = {key: self._encode(key, record) for key, record in changed.items()} | filed
                 self._rows.write(connection, bodies, revision)
                 if None in bodies.values():
                     self._drop_removals(connection, revision)
@@ -153,46 +155,50 @@ class Store:
             self._spool(*self._changes())
             raise
         self._revision = revision
-        for (name, id), record in shelved.items():
-            self.kinds[name].shelf.mark_saved(id, record)
+        for (name, id), record in changed.items():
+            self.kinds[name].record_set.mark_saved(id, record)
         for (name, id), body in filed.items():
-            if self.cabinets[name].unsaved.get(id) is body:
-                del self.cabinets[name].unsaved[id]
+            if self.blob_stores[name].unsaved.get(id) is body:
+                del self.blob_stores[name].unsaved[id]
         self._spool({}, {})
 
     def _changes(self) -> tuple[dict[Key, Any], dict[Key, bytes | None]]:
-        shelves = ((name, kind.shelf) for name, kind in self.kinds.items())
+        record_sets = ((name, kind.record_set) for name, kind in self.kinds.items())
         return (
-            {(name, id): shelf.get(id) for name, shelf in shelves for id in list(shelf.unsaved)},
+            {
+                (name, id): record_set.get(id)
+                for name, record_set in record_sets
+                for id in list(record_set.unsaved)
+            },
             {
                 (name, id): body
-                for name, it in self.cabinets.items()
+                for name, it in self.blob_stores.items()
                 for id, body in it.unsaved.copy().items()
             },
         )
 
-    def _spool(self, shelved: dict[Key, Any], filed: dict[Key, bytes | None]) -> None:
-        if self.database.spool is None or self._spooled == (shelved, filed):
+    def _spool(self, changed: dict[Key, Any], filed: dict[Key, bytes | None]) -> None:
+        if self.database.spool is None or self._spooled == (changed, filed):
             return
-        changes: Changes = {name: {} for name, _ in (*shelved, *filed)} | self._left_over
-        for (name, id), record in shelved.items():
-            base = record and self.kinds[name].shelf.unsaved[id]  # nothing is kept of what was removed
+        changes: Changes = {name: {} for name, _ in (*changed, *filed)} | self._left_over
+        for (name, id), record in changed.items():
+            base = record and self.kinds[name].record_set.unsaved[id]  # nothing is kept of what was removed
             changes[name][id] = self._encode((name, id), base), self._encode((name, id), record)
         for (name, id), body in filed.items():
             changes[name][id] = None, body
         write_spool(self.database.spool, self._rows.cipher, changes)
-        self._spooled = shelved, filed
+        self._spooled = changed, filed
 
     def _take_over(self, name: str) -> None:
         """Makes the last run's unsaved changes again, on what has been saved since."""
         kind = self.kinds[name]
         for id, bodies in self._left_over.pop(name, {}).items():
             base, ours = (self._decode((name, id), body) for body in bodies)
-            theirs = kind.shelf.get(id)
+            theirs = kind.record_set.get(id)
             if record := ours if theirs == base else _joined(base, ours, theirs, kind):
-                kind.shelf.put(record)
+                kind.record_set.put(record)
             else:
-                kind.shelf.remove(id)
+                kind.record_set.remove(id)
 
     def _begin_writing(self, connection: sql.Connection) -> int:
         connection.execute(state.update().values(revision=state.c.revision + 1))
@@ -215,10 +221,10 @@ class Store:
         for (name, id), body in self._rows.read(connection, *conditions):
             kind = self.kinds[name]
             record = theirs = self._decode((name, id), body)
-            if id in kind.shelf.unsaved:
-                record = _joined(kind.shelf.unsaved[id], kind.shelf.get(id), theirs, kind)
-                kind.shelf.unsaved[id] = theirs
-            kind.shelf.load(id, record)
+            if id in kind.record_set.unsaved:
+                record = _joined(kind.record_set.unsaved[id], kind.record_set.get(id), theirs, kind)
+                kind.record_set.unsaved[id] = theirs
+            kind.record_set.load(id, record)
 
     def _drop_removals(self, connection: sql.Connection, revision: int) -> None:
         last = revision - _REMOVALS_KEPT if self.database.shared else revision
@@ -246,7 +252,7 @@ def key_source(database: Database) -> str | None:
     return source
 
 
-def _joined(base: Any, ours: Any, theirs: Any, kind: Shelving) -> Any:
+def _joined(base: Any, ours: Any, theirs: Any, kind: RecordKind) -> Any:
     """A removal on either side stands: it may be a purge."""
     return ours and theirs and merge(base, ours, theirs, kind.unite)
 

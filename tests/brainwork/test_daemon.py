@@ -100,7 +100,7 @@ def test_changing_the_embedder_embeds_everything_again_unasked_even_after_a_fail
     def stored():
         store = Store(open_database(xp.home, Settings()))
         try:
-            return [key.split(":")[1] for key in store.cabinet("vector").ids()]
+            return [key.split(":")[1] for key in store.blob_store("vector").ids()]
         finally:
             store.close()
 

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from experience_engine.core.calls import example_call
 from experience_engine.core.failures import read_failure
 from experience_engine.core.guards import evasions, mentions_evasion
-from experience_engine.core.shapes import imagine
 from experience_engine.core.shell import parse
 from experience_engine.core.syntax import MAX_LENGTH
 from experience_engine.core.triggers import CodeTrigger, CommandTrigger, PathTrigger
@@ -33,7 +33,7 @@ SHELLISH = st.lists(
     ],
 )
 def test_a_command_is_found_wherever_it_runs(line):
-    assert STAT.fires_on(imagine(line))
+    assert STAT.fires_on(example_call(line))
 
 
 @pytest.mark.parametrize(
@@ -48,7 +48,7 @@ def test_a_command_is_found_wherever_it_runs(line):
     ],
 )
 def test_text_that_does_not_run_is_not_matched(line):
-    assert not STAT.fires_on(imagine(line))
+    assert not STAT.fires_on(example_call(line))
 
 
 @given(st.lists(st.text(st.characters(codec="utf-8", exclude_categories=["C"]), min_size=1), max_size=5))
@@ -67,10 +67,10 @@ def test_no_text_breaks_matching(text, mark):
         CodeTrigger(marks, absent=marks),
         PathTrigger(mark, "any"),
     ]
-    for shape in (imagine(text), imagine(text, "a.py")):
-        assert all(trigger.fires_on(shape) in (True, False) for trigger in triggers)
-        assert shape.keys
-        assert isinstance(evasions(shape), set)
+    for parsed in (example_call(text), example_call(text, "a.py")):
+        assert all(trigger.fires_on(parsed) in (True, False) for trigger in triggers)
+        assert parsed.keys
+        assert isinstance(evasions(parsed), set)
     assert mentions_evasion(text) in (True, False)
     assert len(read_failure(text).signature) <= 160
 

@@ -90,7 +90,7 @@ def test_a_new_exclusion_applies_without_a_restart(xp):
 def test_an_evolution_that_was_missed_is_made_up_for(xp):
     xp.connection.stop()
     store = Store(open_database(xp.home, Settings()))
-    store.shelf("evolution", Run).put(Run("old", time.time() - 8 * DAY))
+    store.record_set("evolution", Run).put(Run("old", time.time() - 8 * DAY))
     store.save()
     store.close()
     for package in "abcd":

@@ -21,8 +21,8 @@ class Thing:
 def store_of(*things):
     store = scratch_store()
     for thing in things:
-        store.shelf("thing", Thing, unite=("marks",)).put(thing)
-        store.cabinet("bulk").put_many({thing.id: b"\xff" + thing.id.encode()})
+        store.record_set("thing", Thing, unite=("marks",)).put(thing)
+        store.blob_store("bulk").put_many({thing.id: b"\xff" + thing.id.encode()})
     return store
 
 
@@ -35,11 +35,11 @@ def test_any_kind_goes_along_and_joins_what_is_there():
     ours = store_of(Thing("a", "p", ("ours",)))
     loaded = archive.load(ours, text_of(theirs), lambda project: project != "closed")
     assert (loaded.added, loaded.left_out) == ({"thing": 1, "bulk": 1}, {"closed"})
-    assert list(ours.kinds["thing"].shelf) == [
+    assert list(ours.kinds["thing"].record_set) == [
         Thing("a", "p", ("theirs", "ours")),
         Thing("b", "p", ("\u2028",)),
     ]
-    assert ours.cabinet("bulk").get_many("abc") == {"a": b"\xffa", "b": b"\xffb"}
+    assert ours.blob_store("bulk").get_many("abc") == {"a": b"\xffa", "b": b"\xffb"}
 
 
 @pytest.mark.parametrize(

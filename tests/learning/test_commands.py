@@ -180,4 +180,4 @@ def test_a_lesson_seen_in_two_projects_widens(engine):
 def test_an_excluded_project_is_never_read(engine):
     engine.settings = engine.settings.model_copy(update={"exclude": ["shop"]})
     teach(engine, wrong_tool())
-    assert not any(len(kind.shelf) for kind in engine.store.kinds.values())
+    assert not any(len(kind.record_set) for kind in engine.store.kinds.values())

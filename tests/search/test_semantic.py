@@ -43,7 +43,7 @@ def store(env):
 def open_index(fake, store):
     def open_index(user="default", **changes):
         chosen = Settings(embed_provider="ollama", ollama_url=fake.url, **changes)
-        return SemanticIndex(make_embedder(chosen, Path("unused")), store.cabinet("vector"), chosen, user)
+        return SemanticIndex(make_embedder(chosen, Path("unused")), store.blob_store("vector"), chosen, user)
 
     return open_index
 
@@ -57,7 +57,7 @@ def test_the_nearest_ids_come_first_with_their_cosines_and_queries_are_not_store
     index.update("lessons", TEXTS)
     index.update("skills", {"other": "add packages"})
     found = index.nearest("lessons", "add some packages", 2)
-    assert len(store.cabinet("vector").ids()) == 4
+    assert len(store.blob_store("vector").ids()) == 4
     query, text = index.vectors(["add some packages", TEXTS["pnpm"]])
     assert found[0] == ("pnpm", pytest.approx(query @ text))
     assert len(found) == 2
@@ -95,7 +95,7 @@ def test_keep_only_drops_other_texts_and_other_embedders_vectors(open_index, sto
     store.save()
     index.keep_only(iter([TEXTS["db"]]))
     store.save()
-    assert len(store.cabinet("vector").ids()) == 1
+    assert len(store.blob_store("vector").ids()) == 1
     assert held(index) == {"db"}
     fake.requests.clear()
     index.vectors([TEXTS["db"]])
@@ -112,8 +112,8 @@ from experience_engine.storage.database import open_database
 from experience_engine.storage.store import Store
 from experience_engine.home import find_home
 chosen = Settings(embed_provider="ollama", ollama_url={fake.url!r})
-cabinet = Store(open_database(find_home(), chosen)).cabinet("vector")
-index = SemanticIndex(make_embedder(chosen, None), cabinet, chosen, "default")
+blob_store = Store(open_database(find_home(), chosen)).blob_store("vector")
+index = SemanticIndex(make_embedder(chosen, None), blob_store, chosen, "default")
 index.vectors(["a"]), index.keep_only([]), index.update("c", {{}}), index.nearest("c", "a", 1), index.close()
 print("qdrant_client" in sys.modules)
 """
@@ -163,7 +163,7 @@ def test_a_slow_update_holds_up_no_query_and_stores_nothing_that_was_purged_mean
         index.keep_only(TEXTS.values())
         finish.set()
         update.result()
-    assert len(store.cabinet("vector").ids()) == len(TEXTS)
+    assert len(store.blob_store("vector").ids()) == len(TEXTS)
 
 
 def test_threads_can_update_and_search_at_once(open_index):

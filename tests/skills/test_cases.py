@@ -112,7 +112,7 @@ def test_a_task_of_five_thousand_steps_stays_small_and_keeps_both_ends(engine, t
             story.edits(f"src/module_{step}.py", "log(x)", "logger.info(x)")
     for start in range(0, len(story.events), 250):
         engine.observe(type(story.batch)(story.session, story.events[start : start + 250]), story.project)
-        (draft,) = kind.shelf
+        (draft,) = kind.record_set
         largest = max(largest, len(kind.codec.dump_json(draft)))
     story.events.clear()
     (case,) = tell(story.replies("Every module now uses the new logger."))

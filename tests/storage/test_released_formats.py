@@ -25,6 +25,6 @@ def test_every_record_is_read_and_its_lessons_speak(env, saved):
     with closing(sqlite3.connect(home.database)) as database:
         counts = dict(database.execute("SELECT kind, count(*) FROM records GROUP BY kind"))
     with closing(Engine(Store(open_database(home, Settings())), Settings())) as engine:
-        assert {kind: len(engine.store.kinds[kind].shelf) for kind in counts} == counts
+        assert {kind: len(engine.store.kinds[kind].record_set) for kind in counts} == counts
         assert "pnpm add" in told(engine, "npm install left-pad")
         assert "AddScoped" in told_of_edit(engine, "Program.cs", "services.AddSingleton<Redis>();")

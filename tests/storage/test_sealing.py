@@ -23,14 +23,14 @@ NOTES = {Note("okapi-1", text="okapi one"), Note("okapi-2", text="okapi " * 5000
 def fill(store):
     for note in NOTES:
         notes_of(store).put(note)
-    store.cabinet("bulk").put_many({"okapi-3": b"okapi three", "empty": b""})
+    store.blob_store("bulk").put_many({"okapi-3": b"okapi three", "empty": b""})
     store.save()
     return store
 
 
 def assert_whole(store):
     assert set(notes_of(store)) == NOTES
-    bulk = store.cabinet("bulk")
+    bulk = store.blob_store("bulk")
     assert bulk.get_many(bulk.ids()) == {"okapi-3": b"okapi three", "empty": b""}
 
 

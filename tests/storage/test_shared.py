@@ -157,7 +157,7 @@ def test_changes_made_in_an_outage_outlive_the_process_and_join_a_teammates(open
     notes.put(Note("edited", text="now edited"))
     notes.put(Note("purged by them", text="now edited"))
     notes.remove("removed")
-    ours.cabinet("bulk").put_many({"a": b"\xff"})
+    ours.blob_store("bulk").put_many({"a": b"\xff"})
     with pytest.raises(StoreError, match="Check the server"):
         ours.save()
     [spool] = spools()
@@ -165,14 +165,14 @@ def test_changes_made_in_an_outage_outlive_the_process_and_join_a_teammates(open
 
     fragile.start()
     restarted = open_store(url, cipher)
-    restarted.cabinet("bulk")
+    restarted.blob_store("bulk")
     restarted.save()  # the notes, which are not loaded yet, must go on waiting
     restarted = open_store(url, cipher)
     notes_of(restarted)
     restarted.save()
     theirs.refresh()
     assert set(notes_of(theirs)) == {Note("new", "", "okapi"), Note("edited", "", "now edited", ("theirs",))}
-    assert theirs.cabinet("bulk").get_many(["a"]) == {"a": b"\xff"}
+    assert theirs.blob_store("bulk").get_many(["a"]) == {"a": b"\xff"}
     assert spools() == []
 
 

@@ -12,32 +12,32 @@ from experience_engine.memory.migrations import Migration, MigrationRegistry
 from experience_engine.storage.errors import StoreError
 from experience_engine.storage.merge import merge
 from experience_engine.storage.schema import MIGRATIONS
-from experience_engine.storage.seen import Marks, Seen
+from experience_engine.storage.seen import Seen, SeenPage
 from experience_engine.storage.store import scratch_store
 from tests.support.records import Note
 
 
 def test_only_what_was_saved_is_there_after_reopening(open_store):
     store = open_store()
-    notes = store.shelf("note", Note)
+    notes = store.record_set("note", Note)
     notes.put(Note("kept", text="naïve '); --"))
     notes.put(Note("removed"))
-    store.cabinet("blob").put_many({"a": b"\0\1", "b": b"2"})
+    store.blob_store("blob").put_many({"a": b"\0\1", "b": b"2"})
     store.save()
     notes.remove("removed")
-    store.cabinet("blob").remove(["b"])
+    store.blob_store("blob").remove(["b"])
     store.save()
     notes.put(Note("unsaved"))
 
     again = open_store()
-    assert list(again.shelf("note", Note)) == [Note("kept", text="naïve '); --")]
-    assert again.cabinet("blob").get_many(["a", "b"]) == {"a": b"\0\1"}
-    assert again.cabinet("blob").ids() == {"a"}
+    assert list(again.record_set("note", Note)) == [Note("kept", text="naïve '); --")]
+    assert again.blob_store("blob").get_many(["a", "b"]) == {"a": b"\0\1"}
+    assert again.blob_store("blob").ids() == {"a"}
 
 
 def test_every_file_is_private(open_store):
     store = open_store()
-    store.shelf("note", Note).put(Note("a"))
+    store.record_set("note", Note).put(Note("a"))
     store.save()
     files = list(find_home().folder.glob("store.db*"))
     assert len(files) == 3
@@ -46,7 +46,7 @@ def test_every_file_is_private(open_store):
 
 def test_a_failed_save_loses_nothing(open_store):
     store = open_store()
-    store.shelf("note", Note).put(Note("a", text="x" * 100_000))
+    store.record_set("note", Note).put(Note("a", text="x" * 100_000))
     with store.database.connect() as connection:
         connection.exec_driver_sql("PRAGMA max_page_count=1")
     with pytest.raises(StoreError, match=r"full.*free space"):
@@ -54,12 +54,12 @@ def test_a_failed_save_loses_nothing(open_store):
     with store.database.connect() as connection:
         connection.exec_driver_sql("PRAGMA max_page_count=100000")
     store.save()
-    assert open_store().shelf("note", Note).get("a")
+    assert open_store().record_set("note", Note).get("a")
 
 
 def test_a_migration_is_preceded_by_a_backup_and_an_older_version_then_refuses_the_store(open_store):
     store = open_store()
-    store.shelf("note", Note).put(Note("a"))
+    store.record_set("note", Note).put(Note("a"))
     store.save()
     emptying = Migration(99, "empty", lambda connection: connection.exec_driver_sql("DELETE FROM records"))
     store.database.migrate(MigrationRegistry([*MIGRATIONS.all, emptying]))
@@ -75,7 +75,7 @@ def test_a_migration_is_preceded_by_a_backup_and_an_older_version_then_refuses_t
 
 def test_scrubbing_leaves_no_trace_of_a_removed_record(open_store):
     store = open_store()
-    notes = store.shelf("note", Note)
+    notes = store.record_set("note", Note)
     notes.put(Note("a", text="purple elephant"))
     store.save()
     notes.remove("a")
@@ -95,16 +95,16 @@ def test_a_file_that_is_no_database_is_named_and_left_alone(open_store):
 
 def test_two_writers_keep_each_others_changes(open_store):
     first = open_store()
-    mine = first.shelf("note", Note, unite=["tags"])
+    mine = first.record_set("note", Note, unite=["tags"])
     mine.put(Note("a", tags=("old",)))
     first.save()
     second = open_store()
-    theirs = second.shelf("note", Note, unite=["tags"])
+    theirs = second.record_set("note", Note, unite=["tags"])
     theirs.put(Note("a", text="edited", tags=("old", "theirs")))
     second.save()
     mine.put(Note("a", tags=("old", "mine")))
     first.save()
-    assert open_store().shelf("note", Note).get("a") == Note(
+    assert open_store().record_set("note", Note).get("a") == Note(
         "a", text="edited", tags=("old", "theirs", "mine")
     )
 
@@ -123,14 +123,14 @@ def test_an_event_is_admitted_once_even_from_a_fork_and_after_reopening(open_sto
     session = Session("claude", "s1", "/app")
     events = [Message(f"{number:032}", 0, Speaker.PERSON, "hello") for number in range(1500)]
     store = open_store()
-    seen = store.shelf("seen", Marks, Seen())
+    seen = store.record_set("seen", SeenPage, Seen())
     assert [seen.admit(session, [event, event]) for event in events] == [[event] for event in events]
     store.save()
-    assert open_store().shelf("seen", Marks, Seen()).admit(replace(session, id="fork"), events) == []
+    assert open_store().record_set("seen", SeenPage, Seen()).admit(replace(session, id="fork"), events) == []
 
 
 def test_an_id_that_is_only_a_counter_does_not_hide_another_sessions_event():
-    seen = scratch_store().shelf("seen", Marks, Seen())
+    seen = scratch_store().record_set("seen", SeenPage, Seen())
     event = Message("1", 0, Speaker.PERSON, "hello")
     assert seen.admit(Session("gemini", "s1", "/app"), [event])
     assert seen.admit(Session("gemini", "s2", "/app"), [event])

@@ -12,4 +12,4 @@ class Note:
 
 
 def notes_of(store):
-    return store.shelf("note", Note, unite=["tags"])
+    return store.record_set("note", Note, unite=["tags"])

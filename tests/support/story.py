@@ -6,8 +6,8 @@ engine.observe(story.batch)
 
 from itertools import count
 
+from experience_engine.core.calls import ParsedCall
 from experience_engine.core.events import HOUR
-from experience_engine.core.shapes import Shape
 from experience_engine.demo.script import Script
 
 ROOT = "/home/dev/shop"
@@ -29,6 +29,6 @@ class Story(Script):
         return self.events[-1]
 
     @property
-    def shape(self):
+    def parsed(self):
         """Of the last call."""
-        return Shape(self.last, self.root)
+        return ParsedCall(self.last, self.root)

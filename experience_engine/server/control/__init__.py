@@ -1,9 +1,9 @@
 """The routes behind the command line. They are private, and change with it."""
 
-from experience_engine.server.control import dashboard, exchange, learning, looking, skills, steering
+from experience_engine.server.control import dashboard, exchange, learning, queries, skills, steering
 
 routes = [
-    *looking.routes,
+    *queries.routes,
     *steering.routes,
     *learning.routes,
     *exchange.routes,

@@ -38,9 +38,9 @@ def forget_skill(daemon: Daemon, id: str) -> object:
 
 
 def _find(engine: Engine, id: str) -> Skill | Case:
-    for noun, shelf in (("skill", engine.skills), ("case", engine.cases)):
-        if any(it.id.startswith(id.strip().lower() or " ") for it in shelf):
-            return shelf.find(id, noun)
+    for noun, record_set in (("skill", engine.skills), ("case", engine.cases)):
+        if any(it.id.startswith(id.strip().lower() or " ") for it in record_set):
+            return record_set.find(id, noun)
     raise NotFoundError(f"No skill or case has the id {id!r}. `experience skills list` shows the skills.")
 
 

@@ -95,8 +95,8 @@ class Look:
 
 def labels_in(engine: Engine) -> dict[str, str]:
     """A project has the same label on every page."""
-    shelves = (engine.lessons, engine.cases, engine.skills, engine.tallies)
-    return project_labels({it.project for shelf in shelves for it in shelf})
+    record_sets = (engine.lessons, engine.cases, engine.skills, engine.tallies)
+    return project_labels({it.project for record_set in record_sets for it in record_set})
 
 
 def page(path: str, template: str, build: Callable[[Look], Context]) -> Route:

@@ -18,7 +18,7 @@ from experience_engine.core.errors import ExperienceError
 from experience_engine.providers import ProviderError
 from experience_engine.server import web
 from experience_engine.server.daemon import Daemon
-from experience_engine.server.memories import finding, keeping
+from experience_engine.server.memories import finding, writes
 from experience_engine.server.memories.asks import Add, Body, Delete, Flush, Get, Search
 from experience_engine.server.memories.placing import place_waiting
 from experience_engine.skills.records import WAITING
@@ -30,7 +30,7 @@ _LARGEST_BODY = 16 * 2**20
 
 
 def _add(daemon: Daemon, ask: Add) -> Response:
-    delivery = daemon.write(lambda engine: keeping.accept(engine, ask, time.time()))
+    delivery = daemon.write(lambda engine: writes.accept(engine, ask, time.time()))
     if not ask.async_mode:
         place_waiting(daemon, ask.user_id)
     extracted = any(map(daemon.engine.cases.get, delivery.cases))
@@ -45,7 +45,7 @@ def _add(daemon: Daemon, ask: Add) -> Response:
 
 
 def _flush(daemon: Daemon, ask: Flush) -> Response:
-    extracted = daemon.write(lambda engine: keeping.flush(engine, ask))
+    extracted = daemon.write(lambda engine: writes.flush(engine, ask))
     place_waiting(daemon, ask.user_id)
     data = {
         "request_id": uuid.uuid4().hex,
@@ -64,7 +64,7 @@ def _get(daemon: Daemon, ask: Get) -> Response:
 
 
 def _delete(daemon: Daemon, ask: Delete) -> Response:
-    daemon.write(lambda engine: keeping.erase(engine, ask))
+    daemon.write(lambda engine: writes.erase(engine, ask))
     return Response(status_code=204)
 
 

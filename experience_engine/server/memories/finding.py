@@ -11,7 +11,7 @@ from experience_engine.providers import ProviderError
 from experience_engine.search.finder import LONGEST_QUERY, PATIENCE
 from experience_engine.server.memories.asks import Get, Search
 from experience_engine.server.memories.filters import Selection, group_of, session_id_of
-from experience_engine.skills.drawing import SESSIONS_NEEDED
+from experience_engine.skills.extraction import SESSIONS_NEEDED
 from experience_engine.skills.records import Case, Skill, Standing
 from experience_engine.skills.requests import cues_of
 

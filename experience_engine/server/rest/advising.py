@@ -13,11 +13,11 @@ from experience_engine.advice import ledger, wording
 from experience_engine.advice.matching import MOST_LESSONS, Force
 from experience_engine.advice.ranking import languages_of, score
 from experience_engine.core import moments
+from experience_engine.core.calls import ParsedCall
 from experience_engine.core.errors import NotFoundError
 from experience_engine.core.events import DAY, Call, CallKind, Outcome, Project, Session
 from experience_engine.core.lessons import TRUSTED_AT, Lesson, Status, Tier, Verdict, make_id
 from experience_engine.core.redact import redact
-from experience_engine.core.shapes import Shape
 from experience_engine.engine import Engine
 from experience_engine.exchange.node import COLLECTIONS
 from experience_engine.exchange.principles import timestamp
@@ -144,11 +144,11 @@ def post_tool(daemon: Daemon, ask: PostTool) -> Posted:
     session, call = _reported(engine, ask, make_id(ask.cwd, str(now // DAY)), now, result)
     daemon.write(lambda engine: engine.observe(Batch(session, [call])))
     project = engine.project_of(session)
-    shape = Shape(call, project.root if project else session.folder)
+    parsed = ParsedCall(call, project.root if project else session.folder)
     touched: list[Hint] = []
     pending: list[Hint] = []
     for lesson in filter(None, (engine.lessons.get(str(it.get("id"))) for it in ask.surfaced_ids)):
-        fired = any(it.fires_on(shape) for it in (lesson.trigger, lesson.fix) if it)
+        fired = any(it.fires_on(parsed) for it in (lesson.trigger, lesson.fix) if it)
         (touched if fired else pending).append(Hint(collection=COLLECTIONS[lesson.tier], id=lesson.id))
     failed = result.outcome is Outcome.FAILED or reported.reads_as_error(output)
     return Posted(
@@ -191,24 +191,24 @@ def _asked_in(engine: Engine, session: Session, call: Call, now: float) -> Proje
     project = engine.project_of(session)
     if project is None or session.folder:
         return project
-    shape = Shape(call, "")
+    parsed = ParsedCall(call, "")
     projects = {id for id in {it.project for it in engine.lessons} if engine.settings.allows(Project(id, ""))}
-    matches = (it for id in projects for it in engine.matcher.before(shape, id, now))
+    matches = (it for id in projects for it in engine.matcher.before(parsed, id, now))
     lessons = [it.lesson for it in matches if it.force is not Force.SILENT]
-    lessons += [it for it in _learned_on(engine, shape) if it.project in projects]
+    lessons += [it for it in _learned_on(engine, parsed) if it.project in projects]
     best = max(lessons, key=lambda it: (not it.everywhere, score(it, now), it.id), default=None)
     return Project(best.project, "") if best and not best.everywhere else project
 
 
-def _learned_on(engine: Engine, shape: Shape) -> list[Lesson]:
+def _learned_on(engine: Engine, parsed: ParsedCall) -> list[Lesson]:
     """For an edit that does not say what it writes, the trusted lessons that its file has taught."""
-    if len(shape.changes) != 1 or shape.changes[0].new or shape.changes[0].old:
+    if len(parsed.changes) != 1 or parsed.changes[0].new or parsed.changes[0].old:
         return []
-    path = shape.changes[0].path
+    path = parsed.changes[0].path
 
     def taught_there(lesson: Lesson) -> bool:
         own = (it.path for it in lesson.examples if it.path)
-        return any(it == path or (not shape.root and path.endswith(f"/{it}")) for it in own)
+        return any(it == path or (not parsed.root and path.endswith(f"/{it}")) for it in own)
 
     return [it for it in engine.lessons if taught_there(it) and _is_trusted(it)]
 
@@ -223,13 +223,13 @@ def _about_file(
     engine: Engine, session: Session, call: Call, project: Project, said: list[ledger.Entry], now: float
 ) -> list[ledger.Entry]:
     """They go into the ledger as offers, which are not judged: no trigger has fired."""
-    shape = Shape(call, project.root)
+    parsed = ParsedCall(call, project.root)
     heard = {it.subject for it in engine.ledger.of_session(session.key)}
-    new = [it for it in _learned_on(engine, shape) if it.project == project.id and it.id not in heard]
+    new = [it for it in _learned_on(engine, parsed) if it.project == project.id and it.id not in heard]
     entries = [
         ledger.Entry(
             make_id(session.key, it.id, repr(now)), project.id, now, ledger.Kind.OFFER, session.key, "",
-            it.id, wording.reminder(it, project.id), redact(shape.edits[0]),
+            it.id, wording.reminder(it, project.id), redact(parsed.edits[0]),
         )
         for it in sorted(new, key=lambda it: -score(it, now))[: MOST_LESSONS - len(said)]
     ]  # fmt: skip

@@ -13,7 +13,7 @@ from experience_engine.storage.schema import records
 _IDS_PER_QUERY = 500
 
 
-class Cabinet:
+class BlobStore:
     """Changes can be read back at once, and are written by the store's next save."""
 
     def __init__(self, kind: str, database: Database, rows: Callable[[], Rows]) -> None:

@@ -23,7 +23,7 @@ class Record(Protocol):
 R = TypeVar("R", bound=Record)
 
 
-class Shelf(Generic[R]):
+class RecordSet(Generic[R]):
     """One thread writes at a time; any thread may read, because records are replaced, never changed."""
 
     def __init__(self) -> None:

@@ -16,9 +16,11 @@ from experience_engine.core.words import shorten
 _OWN_TROUBLES = (Cause.SHELL, Cause.NOT_INSTALLED, Cause.USAGE, Cause.MISSING_PATH)
 
 
-class Shape:
-    def __init__(self, call: Call, root: str) -> None:
+class ParsedCall:
+    def __init__(self, call: Call, root: str, prompt: str = "") -> None:
         self.call = call
+        self.prompt = prompt
+        """The person's last message before the call, for triggers that hold only unless asked."""
         self.root = root.replace("\\", "/").rstrip("/")
         self.commands: tuple[Command, ...] = parse(call.command) if call.kind is CallKind.SHELL else ()
 
@@ -74,7 +76,7 @@ class Shape:
 
     @cached_property
     def failure(self) -> Failure | None:
-        """None too when only the host's own bookkeeping failed the call."""
+        """What went wrong, if anything. A host's own guard ("read the file first") is not a failure."""
         call = self.call
         if call.outcome is Outcome.FAILED and not call.host_guard:
             return read_failure(call.output, [arg for it in self.commands for arg in it.args])
@@ -143,8 +145,8 @@ class Shape:
         return path
 
 
-def imagine(text: str, path: str = "") -> Shape:
+def example_call(text: str, path: str = "") -> ParsedCall:
     """A command, or with `path` the text that an edit adds, as a call that nobody made."""
     if path:
-        return Shape(Call("", 0.0, CallKind.EDIT, "Edit", changes=(Change(path, "", text),)), "")
-    return Shape(Call("", 0.0, CallKind.SHELL, "Bash", command=text), "")
+        return ParsedCall(Call("", 0.0, CallKind.EDIT, "Edit", changes=(Change(path, "", text),)), "")
+    return ParsedCall(Call("", 0.0, CallKind.SHELL, "Bash", command=text), "")

@@ -1,4 +1,4 @@
-"""Marks: the small vocabulary in which a command trigger says what a command has or lacks.
+"""Conditions: the small vocabulary in which a command trigger says what a command has or lacks.
 
 `--stat`, `-t`      a flag, with or without a value, alone or bundled, before any `--`
 `main`, `src/db`    an argument, or a part of one between separators (`HEAD:main`, `./src/db/...`)
@@ -41,8 +41,8 @@ _WHOLE_PHRASES = {
 }
 
 
-def has_mark(command: Command, mark: str, folder: str) -> bool:
-    kind, _, value = mark.partition(":")
+def meets(command: Command, condition: str, folder: str) -> bool:
+    kind, _, value = condition.partition(":")
     match kind if value else "":
         case "via":
             return any(fnmatchcase(wrapper, value) for wrapper in command.wrappers if wrapper not in WRAPPERS)
@@ -57,54 +57,54 @@ def has_mark(command: Command, mark: str, folder: str) -> bool:
             return any(fnmatchcase(operand, value) for operand in command.operands[:1])
         case "in":
             return folder == value
-    if is_flag(mark) and "=" not in mark and "*" not in mark:
-        return any(_same_flag(mark, flag) for flag in command.flags)
-    if mark.endswith("="):
-        return any(variable.startswith(mark) for variable in command.variables)
-    if "*" in mark:
-        return any(fnmatchcase(arg, mark) for arg in command.args)
-    return any(arg == mark or (" " not in arg and contains(arg, mark)) for arg in command.args)
+    if is_flag(condition) and "=" not in condition and "*" not in condition:
+        return any(_same_flag(condition, flag) for flag in command.flags)
+    if condition.endswith("="):
+        return any(variable.startswith(condition) for variable in command.variables)
+    if "*" in condition:
+        return any(fnmatchcase(arg, condition) for arg in command.args)
+    return any(arg == condition or (" " not in arg and contains(arg, condition)) for arg in command.args)
 
 
-def supplies(command: Command, mark: str, folder: str) -> bool:
-    """Whether it has the mark, or what looks like another spelling of it."""
-    if has_mark(command, mark, folder):
+def supplies(command: Command, condition: str, folder: str) -> bool:
+    """Whether it has the condition, or what looks like another spelling of it."""
+    if meets(command, condition, folder):
         return True
-    if any(it.partition("=")[0].lower().endswith(f"_{mark[2:]}") for it in command.variables):
-        return mark.startswith("--")
-    if is_flag(mark):
+    if any(it.partition("=")[0].lower().endswith(f"_{condition[2:]}") for it in command.variables):
+        return condition.startswith("--")
+    if is_flag(condition):
         return any(
-            flag.lstrip("-")[:1] == mark.lstrip("-")[0]
-            and 2 in (len(flag), len(mark))
-            and "--" in flag + mark
+            flag.lstrip("-")[:1] == condition.lstrip("-")[0]
+            and 2 in (len(flag), len(condition))
+            and "--" in flag + condition
             for flag in command.flags
         )
-    setting = mark[:-1].rpartition("_")[2].lower() if mark.endswith("=") else ""
+    setting = condition[:-1].rpartition("_")[2].lower() if condition.endswith("=") else ""
     names = (arg.partition("=")[0].lower() for arg in command.args if is_flag(arg) or "=" in arg)
     return bool(setting) and any(name.endswith((f"-{setting}", f".{setting}")) for name in names)
 
 
-def literal(mark: str) -> str:
-    """Text that a command line with this mark must hold; empty if there is none."""
-    kind, _, value = mark.partition(":")
+def literal(condition: str) -> str:
+    """Text that a command line with this condition must hold; empty if there is none."""
+    kind, _, value = condition.partition(":")
     if value and kind in ("text", "any", "in", "via"):
         return ""
-    if is_flag(mark) and mark[1] != "-":
+    if is_flag(condition) and condition[1] != "-":
         return "-"  # it may be in a bundle
-    glob = value if value and kind in ("bare", "first") else mark
+    glob = value if value and kind in ("bare", "first") else condition
     pieces = re.split(r"[*?]|\[(?:(.)|[^]]*)\]", glob) if "*" in glob else [glob]
     return max(filter(None, pieces), key=lambda it: (len(it), it in "?["), default="")
 
 
-def describe_mark(mark: str) -> str:
-    if mark in _WHOLE_PHRASES:
-        return _WHOLE_PHRASES[mark]
-    kind, _, value = mark.partition(":")
+def describe_condition(condition: str) -> str:
+    if condition in _WHOLE_PHRASES:
+        return _WHOLE_PHRASES[condition]
+    kind, _, value = condition.partition(":")
     if value and kind == "any":
         return " or ".join(f"`{word}`" for word in value.split("|"))
     if value and kind in _PHRASES:
         return _PHRASES[kind].format(value)
-    return f"`{mark[:-1]}` set" if mark.endswith("=") else f"`{mark}`"
+    return f"`{condition[:-1]}` set" if condition.endswith("=") else f"`{condition}`"
 
 
 def contains(text: str, part: str) -> bool:
@@ -122,11 +122,11 @@ def _joins(neighbour: str, edge: str) -> bool:
     return (edge.isalnum() or edge in "_-") and (neighbour.isalnum() or neighbour in ("_", "-"))
 
 
-def _same_flag(mark: str, flag: str) -> bool:
-    if mark == flag:
+def _same_flag(condition: str, flag: str) -> bool:
+    if condition == flag:
         return True
-    bundles = mark[1] != "-" and flag[1] != "-" and len(flag) <= 4 and flag[1:].isalpha()
-    return bundles and set(mark) <= set(flag)
+    bundles = condition[1] != "-" and flag[1] != "-" and len(flag) <= 4 and flag[1:].isalpha()
+    return bundles and set(condition) <= set(flag)
 
 
 def _expands(word: str) -> bool:

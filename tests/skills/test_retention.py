@@ -1,6 +1,6 @@
 """What was accepted through the API stays, and what was deleted stays gone."""
 
-from experience_engine.server.memories import keeping
+from experience_engine.server.memories import writes
 from experience_engine.server.memories.asks import Add, Delete
 from experience_engine.skills.casebook import MOST_DRAFTS
 from tests.support.story import START
@@ -13,7 +13,7 @@ def task(request, at=START, **how):
 
 
 def add(engine, turns, session="one", user="shop"):
-    keeping.accept(engine, Add(user_id=user, session_id=session, messages=turns), START)
+    writes.accept(engine, Add(user_id=user, session_id=session, messages=turns), START)
 
 
 def test_half_a_task_outlives_many_other_sessions(engine):
@@ -37,7 +37,7 @@ def test_a_deleted_case_does_not_come_back_with_the_grown_conversation(engine):
     turns = task("Refund the damaged lamp order") + task("Book cheap flights to Oslo", START + 100)
     add(engine, turns)
     (doomed,) = (case for case in engine.cases if "lamp" in case.request)
-    keeping.erase(engine, Delete(memory_id=doomed.id))
+    writes.erase(engine, Delete(memory_id=doomed.id))
     add(engine, turns + task("Compile the kernel module again", START + 200))
     assert [case for case in engine.cases if "lamp" in case.request] == []
     assert len(engine.cases) == 2

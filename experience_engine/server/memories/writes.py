@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import replace
 
+from experience_engine.core.calls import ParsedCall
 from experience_engine.core.errors import ExperienceError
 from experience_engine.core.events import Call, Event, Project, Session
 from experience_engine.core.history import History
-from experience_engine.core.lesson_shelf import LessonShelf
+from experience_engine.core.lesson_index import LessonIndex
 from experience_engine.core.lessons import Mistake, make_id
-from experience_engine.core.shapes import Shape
-from experience_engine.core.shelf import Shelf
+from experience_engine.core.records import RecordSet
 from experience_engine.engine import Engine
 from experience_engine.learning.learner import Learner
 from experience_engine.server.memories.asks import Add, Delete, Flush
@@ -105,11 +105,11 @@ def _follow(engine: Engine, session: Session, namespace: str, events: Iterable[E
     Corrections and reverts count against a case, but their lessons are not kept: a lesson may widen to
     every project, and nothing may leave a namespace.
     """
-    book, mistakes = engine.casebook, Shelf[Mistake]()
-    learner = Learner(LessonShelf(), mistakes, History())
+    book, mistakes = engine.casebook, RecordSet[Mistake]()
+    learner = Learner(LessonIndex(), mistakes, History())
     cases: dict[str, None] = {}
     for event in events:
-        step = Shape(event, "") if isinstance(event, Call) else event
+        step = ParsedCall(event, "") if isinstance(event, Call) else event
         learner.observe(session, namespace, step)
         book.observe(session, namespace, step)
         for mistake in mistakes:

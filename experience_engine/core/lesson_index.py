@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from operator import attrgetter
 
 from experience_engine.core.lessons import Lesson, Status
-from experience_engine.core.shelf import Shelf
+from experience_engine.core.records import RecordSet
 
 _EVERYWHERE = "*"
 _ANY = "?"
@@ -16,7 +16,7 @@ BRIEFED = "briefed"
 """The key of lessons that may be in a briefing."""
 
 
-class LessonShelf(Shelf[Lesson]):
+class LessonIndex(RecordSet[Lesson]):
     def __init__(self) -> None:
         super().__init__()
         # Values are tuples, replaced whole, so that hooks can read while the learner writes.
@@ -60,7 +60,7 @@ class LessonShelf(Shelf[Lesson]):
 def _slots(lesson: Lesson | None) -> set[tuple[str, str]]:
     if lesson is None:
         return set()
-    keys = [lesson.trigger.key if lesson.trigger else UNTRIGGERED]
+    keys = [trigger.key for trigger in lesson.triggers] or [UNTRIGGERED]
     if lesson.error:
         keys.append(lesson.error.key)
     if lesson.fix:

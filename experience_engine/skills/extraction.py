@@ -7,10 +7,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from statistics import fmean
 
-from experience_engine.core.lesson_shelf import LessonShelf
+from experience_engine.core.calls import example_call
+from experience_engine.core.lesson_index import LessonIndex
 from experience_engine.core.lessons import Lesson, Status, make_id
 from experience_engine.core.quoting import quote_person, ticked
-from experience_engine.core.shapes import imagine
 from experience_engine.core.triggers import CommandTrigger
 from experience_engine.memory.dedup import MemUpdateChecker, MergeResult, UpdateDecision
 from experience_engine.skills.likeness import Cases
@@ -36,7 +36,7 @@ GLANCES = frozenset(
 _EVERYDAY = GLANCES | {EDIT, "git add", "git checkout", "git commit", "git push"}
 
 
-def draw(cluster: str, cases: Cases, lessons: LessonShelf) -> Skill | None:
+def extract(cluster: str, cases: Cases, lessons: LessonIndex) -> Skill | None:
     members = cases.of_cluster(cluster)
     good = [it for it in members if it.quality >= GOOD_FROM]
     if len(good) < CASES_NEEDED:
@@ -130,7 +130,7 @@ def _step(action: str, actions: list[str], good: list[Case]) -> str:
 
 
 def _is_check(action: str) -> bool:
-    return any(it.is_check for it in imagine(action).acts)
+    return any(it.is_check for it in example_call(action).acts)
 
 
 def _shared_actions(good: list[Case]) -> list[str]:
@@ -191,7 +191,7 @@ def _most_typical_first(good: list[Case], cases: Cases) -> list[Case]:
     return sorted(good, key=lambda it: (-round(typicality(it), 6), len(it.request), it.id))
 
 
-def _linked(actions: list[str], members: list[Case], lessons: LessonShelf) -> list[Lesson]:
+def _linked(actions: list[str], members: list[Case], lessons: LessonIndex) -> list[Lesson]:
     """Active lessons about one of the steps: taught by these cases, or proven elsewhere."""
     project, taught = members[0].project, {id for case in members for id in case.lessons}
     found = []
@@ -207,7 +207,7 @@ def _linked(actions: list[str], members: list[Case], lessons: LessonShelf) -> li
                 found.append(lesson)
     for lesson in filter(None, map(lessons.get, taught)):
         fix = lesson.fix if lesson.status is Status.ACTIVE and lesson not in found else None
-        if fix and any(fix.fires_on(imagine(it)) for it in actions):
+        if fix and any(fix.fires_on(example_call(it)) for it in actions):
             found.append(lesson)
     if len(members) > 2 * CASES_NEEDED:  # among many, what went wrong once was an accident
         found = [it for it in found if it.stated or it.confidence > 0.5]
