@@ -15,7 +15,8 @@ MAX_LINE = 1000
 NAME = re.compile(r"\b[^\W\d]\w+")
 _TOKEN = re.compile(r"\w+|[^\w\s]")
 _PHRASE_TOKEN = re.compile(r"\*?\w+\*?|[^\w\s]")
-_STRING = r""""(?:[^"\\\n]|\\.){0,500}+"|'(?:[^'\\\n]|\\.){0,500}+'"""
+# An escaped quote is passed over, so that no stretch of text is scanned for a closing quote twice.
+_STRING = r"""\\[\\"']|"(?:[^"\\\n]|\\.){0,500}"|'(?:[^'\\\n]|\\.){0,500}'"""
 _BLOCK = r"/\*(?s:.*?)(?:\*/|\Z)"
 _COMMENTS = {
     "hash": r'(?<!\S)#.*|^[ \t]*"""(?s:.*?)(?:"""|\Z)',

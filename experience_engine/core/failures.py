@@ -130,7 +130,7 @@ _CAUSE = re.compile(
     r"|(?i:\bexpected\b.{12}|\b(?:got|want)\b.*\w)"
 )
 _TALLY = re.compile(
-    r"(?i)(?:\W|\d|\b(?:build|tests?|examples?|fail\w*|passed|in|of|errors?)\b|(?<=\d)m?s\b)*+"
+    r"(?i)(?:\W|\d|\b(?:build|tests?|examples?|fail\w*|passed|in|of|errors?)\b|(?<=\d)m?s\b)*"
 )
 _MOST_TRIED = 12
 _PLAIN_ERROR = re.compile(

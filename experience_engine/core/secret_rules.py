@@ -17,7 +17,7 @@ Finder = Callable[[str, int], Span | None]
 
 _ISSUED_REACH = 256
 _TOKEN_START = re.compile(r"[\w.:+/=-]{20}", re.ASCII)
-_TOKEN_REST = re.compile(r"(?:[\w+/=-]|\.(?=[\w-]))*+", re.ASCII)
+_TOKEN_REST = re.compile(r"(?:[\w+/=-]|\.(?=[\w-]))*", re.ASCII)
 _STAND_IN = re.compile(r"\$[{(A-Z_]|\$[a-z_]+$|[<{\[*`]|%[s(A-Z]|\.\.\.|…|(?i:x{4}|your[_ -])")
 
 
@@ -72,7 +72,7 @@ _NAMED = re.compile(
         (?: [_-]?(?:base|data|value|string|\d) )?
         (?P<link> (?:\\?["'])?\]?[ \t]{0,20}(?::[ ]?(?:str|string)[ ]?=|:=|=>|[:=](?![:=]))[ \t]{0,20}
                 | >(?=[^<\s]{1,200}</) | [ ]is:?[ ] | [ ] )
-        (?: \\?(?P<quote>["'`]) (?P<quoted>(?:(?!\\?(?P=quote))[^\n]){4,400}+) \\?(?P=quote)
+        (?: \\?(?P<quote>["'`]) (?P<quoted>(?:(?!\\?(?P=quote))[^\n]){4,400}) \\?(?P=quote)
           | ["']? (?P<bare>[^\s"'`\\,;&<>(){}\[\]]{4,400}+) (?![(\[]) )""",
     re.ASCII | re.IGNORECASE | re.VERBOSE,
 )
@@ -87,7 +87,7 @@ _CODE = re.compile(
     r"|[a-z]+(?:_[a-z]+\d*)+$|[A-Z]+(?:_[A-Z]+\d*)+$"
     r"|(?i:true|false|null|none|undefined|string|bytes|boolean|number|required|optional|text|varchar)\W?$"
 )
-_WORDS = re.compile(r"(?:[A-Z]?[a-z]++|[A-Z]++|[_.:/ -])*+\d{0,2}[.:!?]?$")
+_WORDS = re.compile(r"[A-Za-z_.:/ -]*+\d{0,2}[.:!?]?$")
 _ABOUT_SECRETS = re.compile(r"(?i)[a-z_ -]*(?:pass|pw|secret|token|key|hash)[a-z_ -]*$")
 
 
@@ -132,7 +132,7 @@ def _is_long_literal(found: re.Match[str], value: str) -> bool:
     return unbroken or (bool(found["quoted"]) and " " not in value and any(map(str.isdigit, value)))
 
 
-_KEY_LINES_BACKWARDS = re.compile(r"(?:(?:\s|n\\){1,12}+[A-Za-z0-9+/=]{1,80}+(?=\s|n?\\|$))++")
+_KEY_LINES_BACKWARDS = re.compile(r"(?:(?:\s|n\\){1,12}[A-Za-z0-9+/=]{1,80}+(?=\s|n?\\|$))+")
 _KEY_END = re.compile(r"-----END [A-Z0-9 ]{0,20}PRIVATE KEY")
 
 
@@ -212,7 +212,7 @@ RULES: list[tuple[tuple[str, ...], Finder]] = [
         # Up to the next dashes, which start the END line, or to where a cut-off key stops.
         _placed(
             r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
-            r"((?=(?:\W|\\[nr]|\d){0,20}[\w+/-]{7})(?:[^-\[]|-(?!----)){16,16384}+)"
+            r"((?=(?:\W|\\[nr]|\d){0,20}[\w+/-]{7})(?:[^-\[]|-(?!----)){16,16384})"
         ),
     ),
     (("-----END ",), _key_tail),

@@ -16,15 +16,16 @@ MAX_NESTING = 40
 MAX_COMMANDS = 200
 
 _BASH = Language(tree_sitter_bash.language())
-_WORD = r"""(?:[^\s'"\\$`(){}<>|&;#]|'[^']*+'|"(?:[^"\\$`]|\\.)*+")++"""
-_TOKEN = re.compile(rf"(\d?>&\d|&&|\|\||[|;\n])|(\d?>>?) *({_WORD})|({_WORD})|(\S)")
+_WORD = r"""(?:[^\s'"\\$`(){}<>|&;#]|'[^']*+'|"(?:[^"\\$`]|\\.)*")+"""
+# The first sign that needs the parser takes the rest of the line with it, or each open quote would scan it.
+_TOKEN = re.compile(rf"(\d?>&\d|&&|\|\||[|;\n])|(\d?>>?) *({_WORD})|({_WORD})|(\S)(?s:.*)")
 _KEYWORDS = frozenset({"if", "for", "while", "until", "case", "select", "function", "!", "[", "[["})
 _JOINERS = frozenset({"&&", "||", "|", "|&", ";", "&"})
 _COMMANDS = frozenset({"command", "declaration_command"})
 _REDIRECTS = frozenset({"file_redirect", "heredoc_redirect", "herestring_redirect"})
 _SCOPES = frozenset({"subshell", "command_substitution", "process_substitution"})
 _INERT = frozenset({"comment", "heredoc_body", "raw_string", "word", "function_definition"})
-_QUOTED = re.compile(r"""'([^']*)'|"((?:[^"\\]|\\.)*+)"|\\(.)""", re.DOTALL)
+_QUOTED = re.compile(r"""'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)""", re.DOTALL)
 _ESCAPED = re.compile(r'\\(["\\$`])')
 
 
@@ -89,7 +90,7 @@ def split_any(line: str) -> list[Piece]:
 
 def unquote(word: str) -> str:
     if "'" in word or '"' in word or "\\" in word:
-        return _QUOTED.sub(lambda it: it[1] or it[3] or _ESCAPED.sub(r"\1", it[2] or ""), word)
+        return _QUOTED.sub(lambda part: part[1] or part[3] or _ESCAPED.sub(r"\1", part[2] or ""), word)
     return word
 
 
