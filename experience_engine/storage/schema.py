@@ -39,4 +39,10 @@ def _create_tables(connection: Connection) -> None:
     connection.execute(state.insert().values(revision=0))
 
 
-MIGRATIONS = MigrationRegistry([Migration(1, "Records and state", _create_tables)])
+def _mark_format_2(connection: Connection) -> None:
+    """The tables stay as they are. The number makes release 1 refuse statuses and triggers that it lacks."""
+
+
+MIGRATIONS = MigrationRegistry(
+    [Migration(1, "Records and state", _create_tables), Migration(2, "Proposals and steps", _mark_format_2)]
+)
