@@ -67,11 +67,11 @@ def test_stores_that_start_together_back_up_and_migrate_once(open_store, url):
     renaming = later("UPDATE records SET id = id || '+'", "SELECT pg_sleep(0.2)")
     at_once(lambda store: store.database.migrate(renaming), stores)
     assert query(stores[0], "SELECT id FROM records") == ["a+"]
-    assert query(stores[0], "SELECT id FROM records_backup_1") == ["a"]
+    assert query(stores[0], f"SELECT id FROM records_backup_{MIGRATIONS.all[-1].version}") == ["a"]
     with pytest.raises(StoreError, match=r"format 99.*Upgrade"):
         open_store(url)
     stores[0].database.scrub()
-    assert query(stores[0], "SELECT to_regclass('records_backup_1')") == [None]
+    assert query(stores[0], f"SELECT to_regclass('records_backup_{MIGRATIONS.all[-1].version}')") == [None]
 
 
 def test_a_running_store_stops_writing_once_a_teammate_has_upgraded_it(open_store, url):
