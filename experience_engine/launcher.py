@@ -8,12 +8,13 @@ import sys
 from pathlib import Path
 
 from experience_engine.home import Home
+from experience_engine.hosts import HOSTS
 from experience_engine.shipped import shipped
 
 _PLACES = (
     *("EXPERIENCE_HOME", "EXP_USER", "EXP_SERVER_PORT", "FASTEMBED_CACHE_PATH", "HOME"),
     *("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME"),
-    *("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "OPENCODE_CONFIG_DIR", "OPENCODE_DB"),
+    *(variable for host in HOSTS.values() for variable in host.variables),
 )
 
 

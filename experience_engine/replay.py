@@ -127,7 +127,7 @@ class Replay:
         event, report = moment.event, self.report
         self._sessions.add(moment.session.key)
         if isinstance(event, Message):
-            if event.speaker is Speaker.PERSON:
+            if event.speaker in (Speaker.PERSON, Speaker.SCRIPT):
                 self.engine.casebook.settle(moment.at)
                 offered = self._ask(moment, Ask(Moment.PROMPT, moment.session, prompt=event.text))
                 report.prompts += 1

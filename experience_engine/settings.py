@@ -7,13 +7,19 @@ import os
 import tomllib
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import BeforeValidator, Field, ValidationError
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, SettingsError
 
 from experience_engine.core.errors import ExperienceError
 from experience_engine.core.events import Project
+from experience_engine.core.host_names import HOST_NAMES
+
+if TYPE_CHECKING:
+    HostName = str
+else:
+    HostName = Literal[HOST_NAMES]
 
 _ANY_CASE = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 EmbedProvider = Literal["builtin", "ollama", "openai", "gemini", "voyageai", "siliconflow", "custom"]
@@ -25,7 +31,7 @@ class Settings(BaseSettings):
 
     model_config = SettingsConfigDict(env_prefix="EXPERIENCE_", env_ignore_empty=True, frozen=True)
 
-    agents: list[Annotated[Literal["claude", "codex", "gemini", "opencode"], _ANY_CASE]] = []
+    agents: list[Annotated[HostName, _ANY_CASE]] = []
     """The hosts whose transcripts the daemon follows; `setup` fills this in."""
     exclude: list[str] = []
     """Folders or git remotes, with `*` as a wildcard, that are never read."""

@@ -18,6 +18,7 @@ from experience_engine.core.errors import ExperienceError
 from experience_engine.home import Home
 from experience_engine.hosts import HOSTS
 from experience_engine.hosts.base import FileEdit, Host
+from experience_engine.hosts.registry import any_of
 from experience_engine.install import service as login
 from experience_engine.install.config_file import plan_settings
 from experience_engine.launcher import hook_command, own_command, places, write_launcher
@@ -57,7 +58,7 @@ def setup(
         heading("No settings were changed.")
         if hosts:
             return say("To connect your agents, run `experience setup` in a terminal, or add --yes.")
-        return say("Install Claude Code, Codex, Gemini CLI or OpenCode, then run `experience setup`.")
+        return say(f"Install {any_of(list(HOSTS.values()))}, then run `experience setup`.")
 
     say(f"Connecting {', '.join(host.title for host in hosts)}.", "bold")
     problems: list[str] = []

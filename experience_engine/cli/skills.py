@@ -11,8 +11,8 @@ from experience_engine.cli.lessons import Json, day, project_argument, project_l
 from experience_engine.cli.terminal import count, fields, heading, json_option, print_json, say, table
 from experience_engine.connection import Connection
 from experience_engine.core.errors import ExperienceError
+from experience_engine.core.host_names import HOST_NAMES
 
-_AGENTS = ("claude", "codex", "gemini", "opencode")
 _LATEST_CASES = 10
 _NONE_YET = "No skills yet. One appears when the same kind of task has gone well three times."
 _RESULTS = {
@@ -61,7 +61,9 @@ def show(id: str, as_json: bool) -> None:
 @skills.command()
 @click.argument("ids", nargs=-1, metavar="[ID]...")
 @click.option("--project", default=".", metavar="NAME", help="Whose skills.  [default: this folder's]")
-@click.option("--agent", "agents", multiple=True, type=click.Choice(_AGENTS), help="[default: those set up]")
+@click.option(
+    "--agent", "agents", multiple=True, type=click.Choice(HOST_NAMES), help="[default: those set up]"
+)
 @click.option(
     "--to", type=click.Path(file_okay=False, path_type=Path), help="Write into this folder instead."
 )

@@ -1,10 +1,6 @@
 """The coding agents that we work with. Nothing outside this package knows their formats."""
 
-from experience_engine.hosts.base import Host
-from experience_engine.hosts.claude.host import Claude
-from experience_engine.hosts.codex.host import Codex
-from experience_engine.hosts.gemini.host import Gemini
-from experience_engine.hosts.opencode.host import OpenCode
+from experience_engine.hosts.registry import HOSTS
 from experience_engine.hosts.transcripts import (
     find_transcripts,
     may_be_transcript,
@@ -13,8 +9,6 @@ from experience_engine.hosts.transcripts import (
     started_at,
     transcripts_under,
 )
-
-HOSTS: dict[str, Host] = {host.name: host for host in (Claude(), Codex(), Gemini(), OpenCode())}
 
 __all__ = [
     "HOSTS",

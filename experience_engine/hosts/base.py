@@ -5,10 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
-from experience_engine.core.events import Event, Session
+from experience_engine.core.events import CallKind, Event, Session
 from experience_engine.core.moments import Answer, Ask
+
+if TYPE_CHECKING:
+    from experience_engine.hosts.parser import Parser
 
 Json = dict[str, Any]
 Environment = Mapping[str, str]
@@ -59,6 +62,18 @@ class Host(Protocol):
 
     name: str
     title: str
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        """The environment variables that move its folders."""
+
+    @property
+    def parser(self) -> type[Parser] | None:
+        """Reads its transcripts, if they are files of JSON records."""
+
+    @property
+    def kinds(self) -> Mapping[str, CallKind]:
+        """What each of its tools does."""
 
     def is_installed(self, env: Environment) -> bool: ...
 

@@ -17,7 +17,7 @@ from experience_engine.hosts.files import BOM, newline_of
 Place = Sequence[str | int]
 """Keys and indexes from the top of the document."""
 
-_STRING = r'"(?:[^"\\\n]++|\\.)*+"'
+_STRING = r'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*"'
 _COMMENT = r"//[^\r\n]*+|/\*[\s\S]*?(?:\*/|\Z)"
 _STRING_OR_COMMENT = re.compile(f'({_STRING}|"[^\n]*+)|{_COMMENT}')
 _STRING_OR_LAST_COMMA = re.compile(rf"({_STRING}|\"[^\n]*+|[\[{{]\s*+,)|,(?=\s*+[\]}}])")

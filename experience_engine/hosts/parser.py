@@ -27,6 +27,10 @@ class Parser(ABC):
         self.session = session or Session(self.host, path.name.partition(".")[0] if path else "", "")
         self.now = 0.0
         """The last time that a record gave."""
+        self.headless = False
+        """The host has marked this session as started by a script."""
+        self.prompted = False
+        """The session's opening prompt has gone by."""
         self.position = 0
         """Where the record being fed starts; the reader sets it."""
         self.count = 0
@@ -70,6 +74,18 @@ class Parser(ABC):
             # A call that outlives its turn is seldom answered, and must not hold the offset back for ever.
             self.holds.clear()
         self.emit(Message(message_id, self.now, speaker, clipped(text, _LONGEST_MESSAGE), interrupts))
+
+    def prompt(self, message_id: str, text: str) -> None:
+        """Emits a prompt under the origin that its place in the session gives it."""
+        if not text:
+            return
+        if self.session.agent:
+            self.say(message_id, Speaker.PARENT, text)
+            return
+        # A person may carry on what a script began, and some front ends run the CLI headless.
+        speaker = Speaker.SCRIPT if self.headless and not self.prompted else Speaker.PERSON
+        self.prompted = True
+        self.say(message_id, speaker, text)
 
     def interrupt(self) -> None:
         self.holds.setdefault(_INTERRUPTION, self.position)

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from types import MappingProxyType
 from typing import ClassVar
 
 from experience_engine.core.events import CallKind, Session
 from experience_engine.core.moments import Answer, Ask, Moment
 from experience_engine.hosts.base import MALFORMED, Json
 from experience_engine.hosts.calls import NO_RESULT, Request, Result, build_call
+from experience_engine.hosts.parser import Parser
 from experience_engine.hosts.text import string, typed_words
 
 EVENTS = {
@@ -22,8 +24,10 @@ EVENTS = {
 
 class Payloads(ABC):
     name: str
+    variables: tuple[str, ...] = ()
+    parser: type[Parser] | None = None
+    kinds: Mapping[str, CallKind] = MappingProxyType({})
     events: ClassVar[Mapping[str, Moment]] = EVENTS
-    kinds: ClassVar[Mapping[str, CallKind]] = {}
     defers_advice: ClassVar[bool] = False
 
     def parse_hook(self, payload: Json, now: float) -> Ask | None:

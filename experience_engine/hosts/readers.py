@@ -98,7 +98,20 @@ class LineReader(_Feeder):
             stream.seek(0)
             opened = read_opening(self._parser, records(stream))
             self._parser = type(opened)(self._path, opened.session)
+            stream.seek(0)
+            self._parser.headless = opened.headless
+            self._parser.prompted = not opened.headless or self._has_prompt_before(offset, stream)
             self._position = self.offset = offset
+
+    def _has_prompt_before(self, offset: int, stream: IO[bytes]) -> bool:
+        parser = type(self._parser)(self._path)
+        for size, record in islice(records(stream), OPENING_LINES):
+            if parser.prompted or parser.position >= offset:
+                return parser.prompted
+            with suppress(*MALFORMED):
+                parser.feed(record or {})
+            parser.position += size
+        return True
 
     def _seam_of(self, stream: IO[bytes]) -> tuple[int, bytes]:
         start = max(self._position - _SEAM, 0)

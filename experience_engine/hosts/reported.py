@@ -10,11 +10,10 @@ from experience_engine.hosts.base import MALFORMED, Json
 from experience_engine.hosts.calls import NO_RESULT, Request, Result, exited
 from experience_engine.hosts.claude import tools as claude
 from experience_engine.hosts.codex import tools as codex
-from experience_engine.hosts.gemini import tools as gemini
-from experience_engine.hosts.opencode import tools as opencode
+from experience_engine.hosts.registry import HOSTS
 from experience_engine.hosts.text import joined
 
-_KINDS = {name.lower(): kind for host in (claude, gemini, opencode) for name, kind in host.KINDS.items()}
+_KINDS = {name.lower(): kind for host in HOSTS.values() for name, kind in host.kinds.items()}
 _EXIT_CODE = re.compile(r"(?i)\bexit code:? (-?\d{1,10})\b")
 _OPENS_AS_ERROR = re.compile(r"<tool_use_error>|The user doesn't want to |User rejected |(?i:error\b)")
 _ERROR_WORDS = re.compile(r"(?i)\b(?:error|fail(?:ed|ure)?|fatal|exception|traceback)\b")

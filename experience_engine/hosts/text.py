@@ -10,6 +10,7 @@ from experience_engine.core.events import MARKER
 _INJECTED_TAGS = ("system-reminder", "hook_context", "system_instruction")
 # Hosts and their front ends name their tags with a hyphen or an underscore, which HTML and prose do not.
 _OPENING_TAG = re.compile(r"\s*+<([a-z]++[-_][\w-]{1,60}+|skill|image)(?: [^<>\n]{0,200}+)?>")
+_LAST_CLOSING_TAG = re.compile(r"</[a-z]+[-_][\w-]{1,60}>\Z")
 _CUT = "\n…\n"
 
 
@@ -43,11 +44,14 @@ def typed_words(text: str) -> str:
     start = 0
     while opening := _OPENING_TAG.match(text, start):
         closing = f"</{opening[1]}>"
-        end = text.find(closing, opening.end())
+        # A block may quote a command's output or a file, which can hold the closing tag too.
+        find = text.find if opening[1] in _INJECTED_TAGS else text.rfind
+        end = find(closing, opening.end())
         if end < 0:
             break
         start = end + len(closing)
-    return without_injections(text[start:])
+    words = without_injections(text[start:])
+    return "" if start and _LAST_CLOSING_TAG.search(words[-80:]) else words
 
 
 def between(text: str, opening: str, closing: str) -> str:

@@ -12,20 +12,18 @@ from pathlib import Path
 from experience_engine.core.errors import ExperienceError
 from experience_engine.hosts import readers
 from experience_engine.hosts.base import Reader
-from experience_engine.hosts.claude.transcript import ClaudeParser
-from experience_engine.hosts.codex.transcript import CodexParser
-from experience_engine.hosts.gemini.transcript import GeminiParser
 from experience_engine.hosts.opencode import history
 from experience_engine.hosts.parser import Parser
 from experience_engine.hosts.readers import Records
 from experience_engine.hosts.records import records
+from experience_engine.hosts.registry import HOSTS
 
-_PARSERS: tuple[type[Parser], ...] = (GeminiParser, CodexParser, ClaudeParser)
+_PARSERS = [host.parser for host in reversed(HOSTS.values()) if host.parser]
 _SUFFIXES = (".jsonl", ".json", ".zst", ".ndjson", ".db")
 _NO_TRANSCRIPTS_INSIDE = frozenset({".git", "node_modules", "tool-results", "tool-outputs"})
 _HEAD = 4096
 _ZSTD = b"\x28\xb5\x2f\xfd"
-_DOCUMENT = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{(?:\s*"\w+"\s*:\s*"[^"]*"\s*,)*+\s*"messages"\s*:\s*\[')
+_DOCUMENT = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{(?:\s*"\w+"\s*:\s*"[^"]*"\s*,)*\s*"messages"\s*:\s*\[')
 
 
 def open_transcript(path: Path, offset: int = 0) -> Reader | None:
@@ -87,7 +85,7 @@ def find_transcripts(paths: Iterable[Path]) -> list[Path]:
         here = list(transcripts_under(path)) if path.is_dir() else [path] if open_transcript(path) else []
         if not here:
             raise ExperienceError(
-                f"{path} holds no transcript of Claude Code, Codex, Gemini CLI or OpenCode. "
+                f"{path} holds no transcript of any agent that we know. "
                 "It is another kind of file, or its JSON is damaged. "
                 "Give their files as they wrote them (UTF-8), or a folder such as ~/.claude/projects."
             )

@@ -6,7 +6,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from experience_engine.core.events import Call, Message
+from experience_engine.core.events import Call, Message, Speaker
 from experience_engine.hosts import files, open_text, open_transcript, transcripts_under
 from tests.support.isolation import REPOSITORY
 
@@ -49,6 +49,12 @@ def calls_in(pairs):
 
 def said_by(speaker, pairs):
     return [event for _, event in pairs if isinstance(event, Message) and event.speaker is speaker]
+
+
+def prompts_in(pairs):
+    """What was asked of the main agent, whether by a person or by a script."""
+    askers = (Speaker.PERSON, Speaker.SCRIPT)
+    return [event.text for _, event in pairs if isinstance(event, Message) and event.speaker in askers]
 
 
 def payload(host, name):

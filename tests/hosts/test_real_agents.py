@@ -94,7 +94,8 @@ def test_context_and_a_refusal_reach_the_model_and_are_not_read_back(name, env, 
         ("touch forbidden", Outcome.REFUSED),
         ("git log --oneline", Outcome.WORKED),
     ]
-    assert [message.text for message in said_by(Speaker.PERSON, history)] == ["Show the log"]
+    asker = Speaker.PERSON if name == "gemini" else Speaker.SCRIPT  # Gemini's chats do not mark a script
+    assert [message.text for message in said_by(asker, history)] == ["Show the log"]
     assert "[Experience" not in repr(history)
     assert "second line" not in repr(history)
 

@@ -5,7 +5,16 @@ import zstandard
 
 from experience_engine.core.events import MARKER, CallKind, Outcome, Speaker
 from experience_engine.hosts import open_transcript, started_at, transcripts_under
-from tests.hosts.support import FIXTURES, calls_in, commands_in, copy_of, events_of, read_all, said_by
+from tests.hosts.support import (
+    FIXTURES,
+    calls_in,
+    commands_in,
+    copy_of,
+    events_of,
+    prompts_in,
+    read_all,
+    said_by,
+)
 
 WORKED, FAILED = Outcome.WORKED, Outcome.FAILED
 SAMPLES = sorted(str(path.relative_to(FIXTURES)) for path in FIXTURES.glob("*/*") if path.is_dir())
@@ -44,10 +53,8 @@ def test_the_scenario_reads_alike_in_every_format(sample, tmp_path):
     assert change.path == "/home/dev/shop/cart.py"
     assert change.old.replace("sum(prices) + 1", "sum(prices)") == change.new != change.old
     assert notes.changes[0].new.strip() == "Run the tests with unittest."
-    assert [message.text[:13] for message in said_by(Speaker.PERSON, history)] == [
-        "Fix the faili",
-        "No, don't put",
-    ]
+    assert [text[:13] for text in prompts_in(history)] == ["Fix the faili", "No, don't put"]
+    assert said_by(Speaker.PERSON, history)[-1].text.startswith("No, don't put")
     assert len({session.key for session, _ in history}) == 1
 
 
@@ -67,7 +74,7 @@ def test_our_own_text_never_comes_back_and_our_refusal_is_no_failure(host, tmp_p
     assert ("touch probe-deny", Outcome.REFUSED) in commands_in(history)
     failed = [command for command, outcome in commands_in(history) if outcome is FAILED]
     assert failed == ["ls probe-postfail", "ls probe-ctxfail"]
-    assert [message.text for message in said_by(Speaker.PERSON, history)] == ["Run the probes."]
+    assert prompts_in(history) == ["Run the probes."]
 
 
 @pytest.mark.parametrize("host", EVERY_HOST[:3])
@@ -110,8 +117,7 @@ def test_a_subagent_belongs_to_its_parent_and_its_task_is_not_a_persons(host, tm
 @pytest.mark.parametrize("host", ["claude", "codex"])
 def test_a_fork_repeats_nothing_under_a_new_id(host, tmp_path):
     history = read_all(copy_of(f"{host}/edges", tmp_path))
-    prompts = [message.text for message in said_by(Speaker.PERSON, history)]
-    assert prompts == ["Try the edge cases", "Continue in a fork"]
+    assert prompts_in(history) == ["Try the edge cases", "Continue in a fork"]
     assert commands_in(history).count(("false", FAILED)) == 1
 
 

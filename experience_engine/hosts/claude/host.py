@@ -8,9 +8,10 @@ from pathlib import Path
 
 from experience_engine.core.events import CallKind, Outcome
 from experience_engine.core.moments import Moment
-from experience_engine.hosts.base import HOOK_SECONDS, Environment, FileEdit, Json
+from experience_engine.hosts.base import HOOK_SECONDS, Environment, FileEdit, Host, Json
 from experience_engine.hosts.calls import Request, Result
 from experience_engine.hosts.claude.tools import KINDS, failure, success
+from experience_engine.hosts.claude.transcript import ClaudeParser
 from experience_engine.hosts.files import chosen_path, is_present, user_home
 from experience_engine.hosts.json_settings import JsonSettings
 from experience_engine.hosts.payloads import EVENTS, Payloads
@@ -22,6 +23,8 @@ _POLICY_FOLDER = "/Library/Application Support/ClaudeCode" if sys.platform == "d
 class Claude(Payloads):
     name = "claude"
     title = "Claude Code"
+    variables = ("CLAUDE_CONFIG_DIR",)
+    parser = ClaudeParser
     events = EVENTS | {"PostToolUseFailure": Moment.AFTER_CALL}
     kinds = KINDS
 
@@ -81,3 +84,6 @@ def _settings(env: Environment) -> JsonSettings:
 
 def _state(env: Environment) -> JsonSettings:
     return JsonSettings(chosen_path(env, "CLAUDE_CONFIG_DIR", user_home(env)) / ".claude.json")
+
+
+HOST: Host = Claude()

@@ -21,15 +21,19 @@ KINDS = {
     "LS": CallKind.SEARCH,
 }
 INTERRUPTED = "[Request interrupted by user"
+HEADLESS = "sdk-cli"
+"""The entry point of `claude -p`. The desktop app and other front ends that people type in have their own."""
 
 _EXIT_CODE = re.compile(r"(?:Error: )?Exit code:? (-?\d{1,10})\s?")
 _HOOK_BLOCKED = re.compile(r"PreToolUse:\S+ hook |Hook PreToolUse:|\w+ operation blocked by hook")
-_DECLINED = ("The user doesn't want to ", "User rejected ", INTERRUPTED)
+_DECLINED = ("The user doesn't want to ", "User rejected tool use", INTERRUPTED)
+_KILLED_BY_SIGNAL = 128
 _NEVER_RAN = re.compile(
     r"Sibling tool call errored|Cancelled: parallel tool call"
     # Without a terminal there is nobody to ask, so what needs permission is dropped.
     r"|Claude requested permissions to |This command requires approval"
     r"|This Bash command contains multiple operations"
+    r"|Permission for this action (?:was|has been) denied"  # by auto mode, in versions with no field for it
 )
 _HOST_GUARD = re.compile(
     r"String to replace not found|Found \d+ matches of the string|No changes to make"
@@ -51,7 +55,7 @@ def failure(error: str) -> Result:
     error = error.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>")
     if code := _EXIT_CODE.match(error):
         output = error[code.end() :]
-        if output.startswith(INTERRUPTED):
+        if output.startswith(INTERRUPTED) and int(code[1]) > _KILLED_BY_SIGNAL:
             return Result(Outcome.DECLINED)
         return Result(Outcome.FAILED, output, int(code[1]))
     if error.startswith(_DECLINED):

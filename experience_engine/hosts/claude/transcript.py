@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import re
-
-from experience_engine.core.events import CallKind, Outcome, Session, Speaker
+from experience_engine.core.events import CallKind, Session, Speaker
 from experience_engine.hosts.base import Json
-from experience_engine.hosts.calls import Request, Result
-from experience_engine.hosts.claude.tools import INTERRUPTED, KINDS, failure, starting_folder, success
+from experience_engine.hosts.calls import Request
+from experience_engine.hosts.claude import denials
+from experience_engine.hosts.claude.tools import HEADLESS, INTERRUPTED, KINDS, starting_folder, success
 from experience_engine.hosts.parser import Parser
 from experience_engine.hosts.text import between, digest, joined, string, typed_words, without_injections
 
@@ -18,8 +17,6 @@ _NOT_TYPED = (
     "Stop hook feedback:",
     "The user wants to clarify these questions",
 )
-_REASON_FOR_DECLINING = re.compile(r"the user said:\n|reason for the rejection:")
-_AFTER_THE_REASON = "\n\nNote: The user's next message"
 
 
 class ClaudeParser(Parser):
@@ -29,7 +26,7 @@ class ClaudeParser(Parser):
     def recognises(record: Json) -> bool:
         kind = record.get("type")
         if kind in ("user", "assistant"):
-            return isinstance(record.get("message"), dict)
+            return isinstance(message := record.get("message"), dict) and "content" in message
         return isinstance(kind, str) and (
             "sessionId" in record or "leafUuid" in record or "snapshot" in record
         )
@@ -47,6 +44,7 @@ class ClaudeParser(Parser):
 
     def _enter(self, record: Json) -> None:
         self.set_time(record.get("timestamp"))
+        self.headless = record.get("entrypoint") == HEADLESS
         session = self.session
         session_id = string(record.get("sessionId")) or session.id
         # Version 1 kept subagents in their parent's file, without ids.
@@ -107,9 +105,10 @@ class ClaudeParser(Parser):
         if texts[0].startswith("<command-message>"):
             texts = [between(texts[0], "<command-args>", "</command-args>")]
         text = "\n".join(filter(None, map(typed_words, texts)))
-        # An approved plan opens a new session, in the words of the agent that made it.
-        speaker = Speaker.PARENT if self.session.agent or "planContent" in record else Speaker.PERSON
-        self.say(self._id(record, text), speaker, text)
+        if "planContent" in record:  # an approved plan opens a new session, in the words of its author
+            self.say(self._id(record, text), Speaker.PARENT, text)
+        else:
+            self.prompt(self._id(record, text), text)
 
     def _result(self, record: Json, block: Json) -> None:
         request = self.settle(block["tool_use_id"])
@@ -119,15 +118,10 @@ class ClaudeParser(Parser):
         if not block.get("is_error"):
             self.finish(request, success(request.kind, output))
             return
-        result = failure(output)
-        if record.get("toolDenialKind") == "user-rejected":
-            by_settings = (record.get("permissionDecision") or {}).get("source") == "config"
-            result = Result(Outcome.UNKNOWN if by_settings else Outcome.DECLINED)
-        self.finish(request, result)
-        if result.outcome is Outcome.DECLINED and (lead := _REASON_FOR_DECLINING.search(output)):
-            reason = without_injections(output[lead.end() :].partition(_AFTER_THE_REASON)[0])
-            if not reason.startswith(_NOT_TYPED):
-                self.say(f"{request.id}:reason", Speaker.PERSON, reason)
+        self.finish(request, denials.error_result(record, output))
+        reason = denials.typed_reason(record, request, output)
+        if not reason.startswith(_NOT_TYPED):
+            self.say(f"{request.id}:reason", Speaker.PERSON, reason)
 
     def _id(self, record: Json, text: str) -> str:
         return string(record.get("uuid")) or digest(self.session.id, self.position, text)

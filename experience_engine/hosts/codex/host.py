@@ -8,10 +8,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from experience_engine.core.events import CallKind, Outcome
-from experience_engine.hosts.base import HOOK_SECONDS, MALFORMED, Environment, FileEdit, Json
+from experience_engine.hosts.base import HOOK_SECONDS, MALFORMED, Environment, FileEdit, Host, Json
 from experience_engine.hosts.calls import Request, Result
 from experience_engine.hosts.codex import tools
 from experience_engine.hosts.codex.config import Config
+from experience_engine.hosts.codex.transcript import CodexParser
 from experience_engine.hosts.files import chosen_path, is_present, user_home
 from experience_engine.hosts.json_settings import JsonSettings
 from experience_engine.hosts.payloads import Payloads
@@ -25,6 +26,8 @@ _POLICY = Path("/etc/codex/requirements.toml")
 class Codex(Payloads):
     name = "codex"
     title = "Codex"
+    variables = ("CODEX_HOME",)
+    parser = CodexParser
 
     def is_installed(self, env: Environment) -> bool:
         return is_present(env, "codex", _folder(env))
@@ -111,3 +114,6 @@ def _hooks(env: Environment) -> JsonSettings:
 
 def _config(env: Environment) -> Config:
     return Config(_folder(env) / "config.toml")
+
+
+HOST: Host = Codex()

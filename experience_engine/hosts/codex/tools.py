@@ -30,7 +30,7 @@ _DECLINED = re.compile(
 _HOST_GUARDS = ("apply_patch verification failed", "failed to parse function arguments")
 _SANDBOX_DENIAL = re.compile(r'exit_code: (\d{1,10}),.*?aggregated_output: StreamOutput \{ text: \\?"(.*)')
 
-_LITERAL = r"""("(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|`(?:[^`\\]|\\.)*+`)"""
+_LITERAL = "({})".format("|".join(rf"{quote}[^{quote}\\]*+(?:\\.[^{quote}\\]*+)*{quote}" for quote in "\"'`"))
 _SCRIPTED_CALL = re.compile(
     rf"""\bcmd["']?\s*+:\s*+{_LITERAL}|(?=["'`]\*\*\* Begin Patch){_LITERAL}""", re.DOTALL
 )

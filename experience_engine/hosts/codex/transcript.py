@@ -86,6 +86,7 @@ class CodexParser(Parser):
             self._copying = thread != (self.session.agent or self.session.id)
             return
         source = meta.get("source")
+        self.headless = source == "exec"
         role = source.get("subagent") if isinstance(source, dict) else None
         spawn = role.get("thread_spawn", meta) if isinstance(role, dict) else meta
         parent = string(spawn.get("parent_thread_id"))
@@ -106,8 +107,9 @@ class CodexParser(Parser):
             self._output(payload)
         elif kind == "message" and payload["role"] == "user":
             self._prompt([joined(part) for part in payload["content"]], is_event=False)
-        elif kind == "message" and payload["role"] == "assistant":
-            self._say(Speaker.AGENT, without_injections(joined(payload["content"])))
+        elif kind == "message" and payload["role"] == "assistant" and not self._copying:
+            text = without_injections(joined(payload["content"]))
+            self.say(self._id(text), Speaker.AGENT, text)
 
     def _event(self, payload: Json) -> None:
         kind = payload["type"]
@@ -132,7 +134,7 @@ class CodexParser(Parser):
             self.interrupt()
         if not self.session.folder and (folder := between(whole, "<cwd>", "</cwd>")):
             self._cwd, self.session = folder, replace(self.session, folder=folder)
-        text = typed_words(whole.rpartition(_AFTER_IDE_CONTEXT)[2])
+        text = typed_words(typed_words(whole).rpartition(_AFTER_IDE_CONTEXT)[2])
         if not text:
             return
         # Most files hold each prompt twice, as a message and as an event.
@@ -140,12 +142,12 @@ class CodexParser(Parser):
             self._unpaired_prompt = None
         else:
             self._unpaired_prompt = (is_event, text)
-            self._say(Speaker.PARENT if self.session.agent else Speaker.PERSON, text)
+            if not self._copying:
+                self.prompt(self._id(text), text)
 
-    def _say(self, speaker: Speaker, text: str) -> None:
-        """Messages have no lasting ids, so a fork's copies of them are left out here."""
-        if not self._copying:
-            self.say(digest(self.session.id, int(self.now), text), speaker, text)
+    def _id(self, text: str) -> str:
+        """Makes an id for a message. A fork's copy would get another, which is why copies are left out."""
+        return digest(self.session.id, int(self.now), text)
 
     def _call(self, payload: Json) -> None:
         call_id = string(payload["call_id"])

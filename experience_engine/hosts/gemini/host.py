@@ -7,10 +7,11 @@ from pathlib import Path
 from types import MappingProxyType
 
 from experience_engine.core.moments import Moment
-from experience_engine.hosts.base import HOOK_PROGRAM, HOOK_SECONDS, Environment, FileEdit, Json
+from experience_engine.hosts.base import HOOK_PROGRAM, HOOK_SECONDS, Environment, FileEdit, Host, Json
 from experience_engine.hosts.calls import Request, Result
 from experience_engine.hosts.files import chosen_path, is_present, user_home
 from experience_engine.hosts.gemini.tools import KINDS, failure, success
+from experience_engine.hosts.gemini.transcript import GeminiParser
 from experience_engine.hosts.json_settings import JsonSettings
 from experience_engine.hosts.payloads import Payloads
 from experience_engine.hosts.text import joined, string
@@ -19,6 +20,8 @@ from experience_engine.hosts.text import joined, string
 class Gemini(Payloads):
     name = "gemini"
     title = "Gemini CLI"
+    variables = ("GEMINI_CLI_HOME",)
+    parser = GeminiParser
     events = MappingProxyType(
         {
             "SessionStart": Moment.SESSION_START,
@@ -78,3 +81,6 @@ def _home(env: Environment) -> Path:
 
 def _settings(env: Environment) -> JsonSettings:
     return JsonSettings(_home(env) / ".gemini" / "settings.json", comments=True)
+
+
+HOST: Host = Gemini()

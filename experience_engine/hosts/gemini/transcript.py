@@ -70,7 +70,7 @@ class GeminiParser(Parser):
         if self._prompt:
             now = self.now
             (message_id, text, self.now), self._prompt = self._prompt, None
-            self.say(message_id, Speaker.PARENT if self.session.agent else Speaker.PERSON, text)
+            self.prompt(message_id, text)
             self.now = now
 
     def _header(self, header: Json) -> None:
@@ -96,7 +96,8 @@ class GeminiParser(Parser):
             del self.holds[_COPYING]
         self.flush()
         if kind == "user":
-            self._user(message_id, joined(message.get("displayContent") or content))
+            if not _holds_results(content):
+                self._user(message_id, joined(message.get("displayContent") or content))
         elif kind == "gemini":
             text = without_injections(joined(content))
             if text.startswith("[The previous response was interrupted"):
@@ -138,6 +139,13 @@ class GeminiParser(Parser):
         if len(self._done) > _MOST_REMEMBERED:
             del self._done[next(iter(self._done))]
         return True
+
+
+def _holds_results(content: object) -> bool:
+    """Results are repeated as a message of the user, and any text beside them is a tool's too."""
+    return isinstance(content, list) and any(
+        isinstance(part, dict) and "functionResponse" in part for part in content
+    )
 
 
 def _result(kind: CallKind, call: Json) -> Result:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import json
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
-from experience_engine.core.events import CallKind, Outcome, Session, Speaker
+from experience_engine.core.events import CallKind, Session, Speaker
 from experience_engine.hosts.base import MALFORMED, Batch, Json
 from experience_engine.hosts.calls import Request
 from experience_engine.hosts.opencode.tools import KINDS, result_of
@@ -23,11 +24,15 @@ _PAGE = 250
 _DEEPEST_SUBAGENT = 16
 _CHANGED = """SELECT id, time_updated FROM part WHERE time_updated >= ? AND typeof(time_updated) = 'integer'
 ORDER BY time_created, id"""
-_PART = f"""SELECT part.session_id, part.time_created, CAST(message.data AS BLOB),
+_PART = f"""SELECT part.session_id, part.time_created, message.id, CAST(message.data AS BLOB),
     CASE WHEN length(part.data) <= {LONGEST_LINE} THEN CAST(part.data AS BLOB) END
 FROM part JOIN message ON message.id = part.message_id WHERE part.id = ?"""
 _SESSION = "SELECT directory, parent_id FROM session WHERE id = ?"
-_REASON_FOR_DECLINING = "with the following feedback: "
+_WHOLE_SESSION = "SELECT * FROM session WHERE id = ?"  # older versions have fewer columns
+_FIRST_MESSAGE = "SELECT id FROM message WHERE session_id = ? ORDER BY time_created, id LIMIT 1"
+_BEFORE_THE_REASON = (
+    "The user rejected permission to use this specific tool call with the following feedback: "
+)
 
 
 class OpenCodeParser(Parser):
@@ -54,7 +59,7 @@ class OpenCodeParser(Parser):
         # A fork copies messages under new ids, and keeps their times.
         message_id = digest(message["time"]["created"], text)
         if message["role"] == "user":
-            self.say(message_id, Speaker.PARENT if self.session.agent else Speaker.PERSON, prompt_of(text))
+            self.prompt(message_id, prompt_of(text))
         elif not message.get("summary") and "end" in part.get("time", ("end",)):
             self.say(message_id, Speaker.AGENT, without_injections(text))
 
@@ -65,14 +70,13 @@ class OpenCodeParser(Parser):
         kind, times = KINDS.get(tool, CallKind.OTHER), state.get("time", {})
         began = seconds_of(times.get("start", self.now))
         self.set_time(times.get("end"))
-        request, result = (
-            Request(string(part["callID"]), began, kind, tool, state["input"], cwd),
-            result_of(kind, state),
-        )
-        self.finish(request, result)
-        if result.outcome is Outcome.DECLINED:
-            reason = string(state.get("error")).partition(_REASON_FOR_DECLINING)[2]
-            self.say(f"{request.id}:reason", Speaker.PERSON, without_injections(reason))
+        request = Request(string(part["callID"]), began, kind, tool, state["input"], cwd)
+        self.finish(request, result_of(kind, state))
+        error = string(state.get("error")).removeprefix("Error: ")
+        # OpenCode words the errors of its own tools. An MCP server or a plugin can say anything.
+        if tool in KINDS and error.startswith(_BEFORE_THE_REASON):
+            reason = without_injections(error.removeprefix(_BEFORE_THE_REASON))
+            self.say(f"{request.id}:reason", Speaker.PERSON, reason)
 
 
 class HistoryReader:
@@ -112,10 +116,11 @@ class HistoryReader:
         """No connection is held between pages, so OpenCode's checkpoints never wait for us."""
         with closing(_connect(self._path)) as database:
             for part_id in part_ids:
-                for session_id, created, message, part in database.execute(_PART, (part_id,)).fetchall():
+                for row in database.execute(_PART, (part_id,)).fetchall():
+                    session_id, created, message_id, message, part = row
                     try:
                         if session_id not in self._parsers:
-                            self._parsers[session_id] = OpenCodeParser(None, _session(database, session_id))
+                            self._parsers[session_id] = _parser_from(database, session_id, message_id)
                         record = {"time": created, "message": decode(message), "part": decode(part or b"")}
                         self._parsers[session_id].feed(record)
                     except MALFORMED:
@@ -128,6 +133,11 @@ def prompt_of(text: str) -> str:
     if len(text) > 2 and text[0] == text[-1] == '"' and '"' not in text[1:-1].replace('\\"', ""):
         text = text[1:-1].replace('\\"', '"')
     return typed_words(text)
+
+
+def forbids_questions(permissions: list[Json]) -> bool:
+    """Whether a session may not ask the person anything, which is how `opencode run` marks its own."""
+    return any(rule["permission"] == "question" and rule["action"] == "deny" for rule in permissions)
 
 
 def is_history(path: Path) -> bool:
@@ -144,6 +154,16 @@ def started_at(path: Path) -> float:
     with suppress(sqlite3.Error, *MALFORMED), closing(_connect(path)) as database:
         return seconds_of(database.execute("SELECT min(time_created) FROM session").fetchone()[0])
     return 0.0
+
+
+def _parser_from(database: sqlite3.Connection, session_id: str, message_id: str) -> OpenCodeParser:
+    """Makes a parser that takes up a session at this message."""
+    parser = OpenCodeParser(None, _session(database, session_id))
+    cursor = database.execute(_WHOLE_SESSION, (session_id,))
+    columns = dict(zip((column[0] for column in cursor.description), cursor.fetchone(), strict=True))
+    parser.headless = forbids_questions(json.loads(columns.get("permission") or "[]"))
+    parser.prompted = database.execute(_FIRST_MESSAGE, (session_id,)).fetchone() != (message_id,)
+    return parser
 
 
 def _session(database: sqlite3.Connection, own: str) -> Session:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from experience_engine.core.moments import Ask
-from experience_engine.hosts.base import HOOK_PROGRAM, Environment, FileEdit, Json
+from experience_engine.hosts.base import HOOK_PROGRAM, Environment, FileEdit, Host, Json
 from experience_engine.hosts.calls import Request, Result
 from experience_engine.hosts.files import (
     chosen_path,
@@ -31,6 +31,7 @@ _COMMAND = re.compile(r'^const COMMAND = ("(?:[^"\\\n]|\\["\\/bfnrt]|\\u[0-9a-f]
 class OpenCode(Payloads):
     name = "opencode"
     title = "OpenCode"
+    variables = ("OPENCODE_CONFIG_DIR", "OPENCODE_DB")
     kinds = KINDS
     defers_advice = True
 
@@ -94,3 +95,6 @@ def _settings(env: Environment) -> list[JsonSettings]:
     paths = [_folder(env) / name for name in ("opencode.jsonc", "opencode.json")]
     present = [path for path in paths if path.exists()] or paths[1:]
     return [JsonSettings(path, comments=True, last_commas=True) for path in present]
+
+
+HOST: Host = OpenCode()
