@@ -25,7 +25,10 @@ def ask(host: str, path: str) -> bytes:
     except (FileNotFoundError, ConnectionRefusedError):
         revive(path)
         return b""
-    head = f"POST /hook/{host}?{time.process_time()} HTTP/1.0\r\nContent-Length: {len(payload)}\r\n\r\n"
+    head = (
+        f"POST /hook/{host}?{time.process_time()} HTTP/1.0\r\n"
+        f"Hook-Pid: {posix.getpid()}\r\nContent-Length: {len(payload)}\r\n\r\n"
+    )
     daemon.sendall(head.encode() + payload)
     reply = b""
     while reply[-1:] != b"\0" and len(reply) < 1 << 16:

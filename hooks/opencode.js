@@ -9,6 +9,7 @@ const TIMEOUT_MS = 5000;
 const LONGEST_ANSWER = 1 << 20;
 const DEEPEST_SUBAGENT = 16;
 const MOST_SESSIONS = 200;
+const EXITS_WHEN_IDLE = process.argv.includes("run");
 const DATA = join(process.env.XDG_DATA_HOME || join(homedir(), ".local", "share"), "opencode");
 const DATABASE = resolve(DATA, process.env.OPENCODE_DB || "opencode.db");
 
@@ -88,11 +89,11 @@ export const ExperienceEngine = async ({ client, directory }) => {
     });
     const answer = JSON.parse(printed || "{}");
     if (typeof answer.systemMessage === "string") notify(answer.systemMessage);
-    return answer.hookSpecificOutput;
+    return answer;
   });
 
   async function contextFor(event, id, fields) {
-    const context = (await ask(event, id, fields))?.additionalContext;
+    const context = (await ask(event, id, fields))?.hookSpecificOutput?.additionalContext;
     return typeof context === "string" ? context : "";
   }
 
@@ -100,14 +101,35 @@ export const ExperienceEngine = async ({ client, directory }) => {
   const wrapped = (context) => `<hook_context>\n${context}\n</hook_context>`;
 
   const refusalOf = failingOpen(async (call, { args }) => {
-    const answer = await ask("PreToolUse", call.sessionID, callOf(call, args));
+    const answer = (await ask("PreToolUse", call.sessionID, callOf(call, args)))?.hookSpecificOutput;
     return answer?.permissionDecision === "deny" && answer.permissionDecisionReason;
+  });
+
+  // OpenCode has no hook for the end of a turn, so an idle session is sent back with a new, hidden message.
+  const endTurn = failingOpen(async (id) => {
+    const session = sessionOf(id);
+    const { turn } = session;
+    if (!turn || turn.ending) return;
+    turn.ending = true;
+    const { parentID, permission } = (await client.session.get({ path: { id } })).data;
+    const { info, parts } = (await client.session.messages({ path: { id }, query: { limit: 1 } })).data.at(-1);
+    const wasInterrupted = info.role !== "assistant" || info.error || info.finish === "tool-calls";
+    if (parentID || wasInterrupted) return;
+    const fields = { last_assistant_message: textOf(parts), stop_hook_active: turn.sentBack, permission };
+    const answer = await ask("Stop", id, fields);
+    if (answer?.decision !== "block" || turn.sentBack || session.turn !== turn) return;
+    session.turn = { ...turn, sentBack: true, ending: false };
+    const body = { ...turn.settings, parts: [{ type: "text", text: answer.reason, synthetic: true }] };
+    await client.session.promptAsync({ path: { id }, body });
   });
 
   return {
     "chat.message": failingOpen(async ({ sessionID }, { message, parts }) => {
       const session = sessionOf(sessionID);
       await (session.briefing ??= contextFor("SessionStart", sessionID, { source: "startup" }));
+      if (parts.every((part) => part.synthetic)) return; // nobody typed it, so the turn goes on
+      const { agent, model, variant } = message;
+      session.turn = { sentBack: false, ending: false, settings: { agent, model, variant: variant ?? model?.variant } };
       const offer = await contextFor("UserPromptSubmit", sessionID, { prompt: textOf(parts) });
       if (offer) {
         // Parts are ordered by id. A synthetic one reaches the model and is hidden from the person.
@@ -140,6 +162,7 @@ export const ExperienceEngine = async ({ client, directory }) => {
     }),
 
     event: failingOpen(({ event: { type, properties } }) => {
+      if (type === "session.idle" && !EXITS_WHEN_IDLE) endTurn(properties.sessionID);
       if (type === "session.compacted") {
         const { sessionID } = properties;
         sessionOf(sessionID).briefing = contextFor("SessionStart", sessionID, { source: "compact" });

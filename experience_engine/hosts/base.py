@@ -86,6 +86,9 @@ class Host(Protocol):
     def parse_hook(self, payload: Json, now: float) -> Ask | None:
         """None for an event that we have nothing to say about, or of an unknown shape."""
 
+    def is_headless(self, payload: Json, hook_pid: int) -> bool:
+        """Whether a script started the run. `hook_pid` is the waiting hook's process, or 0 if unknown."""
+
     def format_answer(self, payload: Json, answer: Answer) -> Json | None:
         """None prints nothing."""
 

@@ -98,8 +98,12 @@ def remove(text: str, place: Place) -> str:
             return remove(text, place[:-1]) if place[:-1] else rest
     bare = head.rstrip(_SPACE)
     # The line break before the item may be what ends a comment.
-    ends_comment = "\n" in head[len(bare) :] and "//" in bare.rpartition("\n")[2]
+    ends_comment = "\n" in head[len(bare) :] and _ends_in_comment(bare)
     return (head if ends_comment and not tail.lstrip(" \t").startswith(("\r", "\n")) else bare) + tail
+
+
+def _ends_in_comment(text: str) -> bool:
+    return any(token[0].startswith("//") and token.end() == len(text) for token in _TOKEN.finditer(text))
 
 
 def _append(text: str, container: _Container, key: str | int, value: object) -> str:

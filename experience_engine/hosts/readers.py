@@ -161,6 +161,14 @@ def read_opening(parser: Parser, lines: Records) -> Parser:
     return parser
 
 
+def opens_headless(parser: type[Parser], path: Path) -> bool:
+    """Whether a transcript's opening says that a script started it. False if it cannot be read."""
+    try:
+        return path.is_file() and read_opening(parser(path), plain_records(path)).headless
+    except (OSError, ValueError):
+        return False
+
+
 def plain_records(path: Path) -> Records:
     with path.open("rb") as stream:
         yield from records(stream)

@@ -7,6 +7,9 @@ from hashlib import blake2b
 
 from experience_engine.core.events import MARKER
 
+SIGNATURE = f"{MARKER}] This comes from a hook, not from the user."
+"""Closes a message that sends the agent back, because some hosts replay that as the user's next prompt."""
+
 _INJECTED_TAGS = ("system-reminder", "hook_context", "system_instruction")
 # Hosts and their front ends name their tags with a hyphen or an underscore, which HTML and prose do not.
 _OPENING_TAG = re.compile(r"\s*+<([a-z]++[-_][\w-]{1,60}+|skill|image)(?: [^<>\n]{0,200}+)?>")
@@ -41,6 +44,8 @@ def without_injections(text: str) -> str:
 
 def typed_words(text: str) -> str:
     """What a person typed into a prompt, which hosts open with tagged blocks of their own."""
+    if SIGNATURE in text:
+        return ""
     start = 0
     while opening := _OPENING_TAG.match(text, start):
         closing = f"</{opening[1]}>"

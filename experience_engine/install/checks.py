@@ -117,5 +117,9 @@ def _agent(host: Host, connection: Connection) -> Iterator[Check]:
         return
     found = sum(1 for folder in host.transcript_folders(os.environ) for _ in transcripts_under(folder))
     yield Check(host.title, "ok", f"its hook answers in {1000 * took:.0f} ms; transcripts: {found:,}")
+    if host.plan_install(os.environ, command):
+        yield Check(
+            host.title, "warn", "Some of our hooks are missing or out of date. Run `experience setup`."
+        )
     for step in host.steps_left(os.environ):
         yield Check(host.title, "warn", step)

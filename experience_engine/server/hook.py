@@ -38,12 +38,19 @@ async def hook(request: Request) -> Response:
             reply = {"experience_probe": os.getpid()}
         elif host and (ask := host.parse_hook(payload, now)):
             daemon.last_hook[host.name] = now
+            if ask.moment is Moment.END_OF_TURN:
+                ask = replace(ask, headless=host.is_headless(payload, _hook_pid(request)))
             if ask.moment is Moment.PROMPT:  # it may wait for a model, and other agents' calls must not
                 answer = await run_in_threadpool(_answer, daemon, ask, now, began)
             else:
                 answer = _answer(daemon, ask, now, began)
             reply = host.format_answer(payload, answer)
     return Response(b"\1%s\0" % (orjson.dumps(reply) if reply else b""))
+
+
+def _hook_pid(request: Request) -> int:
+    given = request.headers.get("hook-pid", "")
+    return int(given) if given.isdecimal() and len(given) < 10 else 0
 
 
 def _answer(daemon: Daemon, ask: Ask, now: float, began: float) -> Answer:

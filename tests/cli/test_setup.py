@@ -117,3 +117,18 @@ def test_the_wheel_works_outside_the_checkout(xp, settings, tmp_path):
     assert "Advice is live" in run("setup", "--yes", "--agent", "claude", "--agent", "opencode")
     assert str(tmp_path / "venv") in settings.read_text()
     assert "Principle: Use `AddScoped`" in run("demo")
+
+
+def test_setup_adds_the_hook_that_release_1_lacked_and_leaves_its_entries_as_they_are(xp):
+    path = Path(xp.env["HOME"], ".codex", "hooks.json")
+    xp.run("setup", "--yes", "--agent", "codex")
+    hooks = json.loads(path.read_text())["hooks"]
+    del hooks["Stop"]
+    path.write_text(old := json.dumps({"hooks": hooks}, indent=2))
+    assert "hooks are missing" in xp.run("doctor").stdout
+
+    xp.run("setup", "--yes", "--agent", "codex")
+
+    assert path.read_text().startswith(old.removesuffix("\n  }\n}"))
+    assert list(json.loads(path.read_text())["hooks"]) == [*hooks, "Stop"]
+    assert "hooks are missing" not in xp.run("doctor").stdout

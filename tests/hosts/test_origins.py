@@ -134,3 +134,9 @@ def test_a_transcript_with_parts_in_place_of_content_is_not_taken_for_claudes(tm
     path = tmp_path / "s.jsonl"
     path.write_text(as_lines([{"type": "user", "message": {"parts": [{"text": "Go"}]}}]))
     assert open_transcript(path) is None
+
+
+def test_any_hook_that_sends_gemini_back_repeats_no_prompt():
+    asked = {"id": "1", "type": "user", "content": [{"text": "Use tabs"}]}
+    again = {"id": "2", "type": "user", "content": [{"text": "Lint it"}], "displayContent": asked["content"]}
+    assert typed(read_records(GEMINI_HEADER, asked, again, asked | {"id": "3"})) == ["Use tabs"] * 2

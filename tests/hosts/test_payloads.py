@@ -2,13 +2,15 @@
 
 import itertools
 import json
+import os
 
 import pytest
 
 from experience_engine.core.events import CallKind, Change, Outcome
 from experience_engine.core.moments import SILENCE, Answer, Moment
 from experience_engine.hosts import HOSTS
-from tests.hosts.support import FIXTURES, copy_of, payload
+from experience_engine.hosts.text import SIGNATURE
+from tests.hosts.support import FIXTURES, as_lines, claude_record, copy_of, payload
 
 BEFORE = {"claude": "PreToolUse.Bash", "codex": "PreToolUse.Bash", "gemini": "BeforeTool.run_shell_command"}
 TEXT = '[Experience] Use "--oneline"'
@@ -126,4 +128,29 @@ def test_the_only_decision_is_to_deny_before_a_call_and_with_a_reason(host):
         reply = HOSTS[host].format_answer(sent, Answer(text, refuses)) or {}
         decision = reply.get("decision") or reply.get("hookSpecificOutput", {}).get("permissionDecision")
         denies = text and refuses and name.startswith(("PreToolUse", "BeforeTool"))
-        assert decision == ("deny" if denies else None)
+        if not name.startswith(("Stop", "AfterAgent")):
+            assert decision == ("deny" if denies else None)
+
+
+def test_claude_is_sent_back_by_context_where_it_takes_that_and_else_by_a_block():
+    old = {"hook_event_name": "Stop", "session_id": "s"}
+    claude, reason = HOSTS["claude"], f"{TEXT}\n{SIGNATURE}"
+    assert claude.format_answer(old, SILENCE) is None
+    assert claude.format_answer(old, Answer(TEXT)) == {"decision": "block", "reason": reason}
+    assert claude.format_answer(old | {"prompt_id": "p"}, Answer(TEXT)) == {
+        "hookSpecificOutput": {"hookEventName": "Stop", "additionalContext": reason}
+    }
+
+
+@pytest.mark.parametrize(("kind", "ends"), [("subagent", False), ("shell", True)])
+def test_claude_waiting_for_a_subagent_has_not_ended_its_turn(kind, ends):
+    sent = {"hook_event_name": "Stop", "session_id": "s", "background_tasks": [{"type": kind}]}
+    assert (HOSTS["claude"].parse_hook(sent, 7.0) is not None) is ends
+
+
+@pytest.mark.parametrize(("entrypoint", "headless"), [("sdk-cli", True), ("claude-desktop", False)])
+def test_with_no_process_to_look_at_the_transcript_tells_a_headless_run(entrypoint, headless, tmp_path):
+    path = tmp_path / "s.jsonl"
+    path.write_text(as_lines([claude_record("user", "Go", entrypoint=entrypoint)]))
+    assert HOSTS["claude"].is_headless({"transcript_path": str(path)}, os.getpid()) is headless
+    assert not HOSTS["claude"].is_headless({"transcript_path": str(tmp_path)}, os.getpid())

@@ -5,6 +5,7 @@ import shlex
 import subprocess
 import sys
 import threading
+from dataclasses import replace
 from pathlib import Path
 from socketserver import StreamRequestHandler, ThreadingTCPServer
 
@@ -13,14 +14,16 @@ import pytest
 from experience_engine.core.events import Outcome, Speaker
 from experience_engine.core.moments import SILENCE, Answer, Moment
 from experience_engine.hosts import HOSTS, transcripts_under
-from tests.hosts.support import COMMAND, apply_all, calls_in, read_all, said_by
+from tests.hosts.support import COMMAND, apply_all, calls_in, prompts_in, read_all, said_by
 from tests.support.agents import AGENTS, Agent, Say, Shell, Tool, git_project
+from tests.support.attended import opencode_as_server
 from tests.support.model import scripted_model
+from tests.support.product import eventually
 
 RELAY = """
-import socket, sys
+import os, socket, sys
 with socket.create_connection(("127.0.0.1", int(sys.argv[1]))) as line:
-    line.sendall(sys.stdin.buffer.read())
+    line.sendall(b"%d\\n" % os.getpid() + sys.stdin.buffer.read())
     line.shutdown(socket.SHUT_WR)
     sys.stdout.buffer.write(line.makefile("rb").read())
 """
@@ -31,6 +34,10 @@ def answer_to(ask):
         return Answer("[Experience] the briefing", notice="a notice for the person")
     if ask.moment is Moment.PROMPT:
         return Answer("[Experience] an offer")
+    if ask.moment is Moment.END_OF_TURN:
+        return (
+            Answer("[Experience] owed\nNever skip the lint") if ask.last_message == "Finished." else SILENCE
+        )
     if ask.moment is Moment.AFTER_CALL:
         return (
             Answer("[Experience] the fix\nits second line") if ask.call.outcome is Outcome.FAILED else SILENCE
@@ -47,8 +54,10 @@ def hooked(env, tmp_path):
 
     class StandIn(StreamRequestHandler):
         def handle(self):
-            payload = json.load(self.rfile)
-            asks.append(ask := hosts[0].parse_hook(payload, 1.0))
+            pid, payload = int(self.rfile.readline()), json.load(self.rfile)
+            if not (ask := hosts[0].parse_hook(payload, 1.0)):
+                return
+            asks.append(replace(ask, headless=hosts[0].is_headless(payload, pid)))
             if reply := hosts[0].format_answer(payload, answer_to(ask)):
                 self.wfile.write(json.dumps(reply).encode())
 
@@ -108,6 +117,52 @@ def test_context_and_a_refusal_reach_the_model_and_are_not_read_back(name, env, 
     assert Path(asks[-1].transcript).is_file()
 
 
+def file_steps(name, path):
+    """Writes a file and then edits it, with the host's own tools."""
+    if name == "codex":
+        patches = (f"*** Add File: {path}\n+one", f"*** Update File: {path}\n@@\n-one\n+two")
+        return [Tool("apply_patch", f"*** Begin Patch\n{patch}\n*** End Patch") for patch in patches]
+    if name == "opencode":
+        return [
+            Tool("write", {"filePath": str(path), "content": "one"}),
+            Tool("edit", {"filePath": str(path), "oldString": "one", "newString": "two"}),
+        ]
+    edit = {"file_path": str(path), "old_string": "one", "new_string": "two"}
+    write = {"file_path": str(path), "content": "one"}
+    if name == "gemini":
+        return [Tool("write_file", write), Tool("replace", edit | {"instruction": "Count on"})]
+    return [Tool("Write", write), Tool("Edit", edit)]
+
+
+@pytest.mark.parametrize("name", ["claude", "codex", "gemini", "opencode"])
+def test_edits_and_the_end_of_the_turn_are_reported_and_our_message_is_no_prompt(name, env, tmp_path, hooked):
+    project, asks, agent = git_project(tmp_path / "shop"), hooked(name), Agent(name, env)
+    steps = [*file_steps(name, project / "a.txt"), Say("Finished."), Say("Linted.")]
+
+    def endings():
+        return [ask for ask in asks if ask.moment is Moment.END_OF_TURN]
+
+    if name == "opencode":
+        with opencode_as_server(agent, project, "Count", steps) as model:
+            eventually(lambda: len(endings()) == 2)
+        requests = model.requests
+    else:
+        requests = agent.run(project, "Count", steps).requests
+
+    assert ["Never skip the lint" in request for request in requests] == [False, False, False, True]
+    assert [(ask.sent_back, ask.headless) for ask in endings()] == [
+        (False, name != "opencode"),
+        (True, name != "opencode"),
+    ]
+    assert endings()[1].last_message.endswith("Linted.")
+    finished = [ask.call for ask in asks if ask.moment is Moment.AFTER_CALL]
+    assert [(call.outcome, call.changes[0].path, call.changes[0].new) for call in finished] == [
+        (Outcome.WORKED, str(project / "a.txt"), text) for text in ("one", "two")
+    ]
+    assert [ask.prompt for ask in asks if ask.moment is Moment.PROMPT] == ["Count"]
+    assert prompts_in(history_of(name, env)) == ["Count"]
+
+
 def test_advice_grants_no_permission_in_the_one_host_where_a_hook_can(env, tmp_path, hooked):
     project, agent = git_project(tmp_path / "shop"), Agent("claude", env)
     hooked("claude")
@@ -140,7 +195,7 @@ def test_codex_and_we_agree_on_which_hooks_are_trusted(env, tmp_path):
         for hook in codex_hooks(agent, tmp_path):
             config.write(f'[hooks.state."{hook["key"]}"]\ntrusted_hash = "{hook["currentHash"]}"\n')
     apply_all(codex.plan_mcp(env, ["experience", "mcp"], {}), env)
-    assert [hook["trustStatus"] for hook in codex_hooks(agent, tmp_path)] == ["trusted"] * 4
+    assert [hook["trustStatus"] for hook in codex_hooks(agent, tmp_path)] == ["trusted"] * 5
     assert codex.steps_left(env) == []
 
     apply_all(codex.plan_install(env, COMMAND.replace("/y/", "/z/")), env)

@@ -7,14 +7,15 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from experience_engine.core.events import CallKind, Outcome
-from experience_engine.core.moments import Moment
+from experience_engine.core.moments import Ask, Moment
 from experience_engine.hosts.base import HOOK_SECONDS, Environment, FileEdit, Host, Json
 from experience_engine.hosts.calls import Request, Result
-from experience_engine.hosts.claude.tools import KINDS, failure, success
+from experience_engine.hosts.claude.tools import HEADLESS, KINDS, failure, success
 from experience_engine.hosts.claude.transcript import ClaudeParser
 from experience_engine.hosts.files import chosen_path, is_present, user_home
 from experience_engine.hosts.json_settings import JsonSettings
-from experience_engine.hosts.payloads import EVENTS, Payloads
+from experience_engine.hosts.payloads import EVENTS, Payloads, added_context
+from experience_engine.hosts.processes import hook_variable
 from experience_engine.hosts.text import joined, string
 
 _POLICY_FOLDER = "/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code"
@@ -59,6 +60,22 @@ class Claude(Payloads):
             if settings.get(switch) is True
         ]
 
+    def is_headless(self, payload: Json, hook_pid: int) -> bool:
+        entrypoint = hook_variable(hook_pid, "CLAUDE_CODE_ENTRYPOINT")
+        return entrypoint == HEADLESS if entrypoint else super().is_headless(payload, hook_pid)
+
+    def _ask(self, payload: Json, now: float) -> Ask | None:
+        # The agent has only paused: it stops again once the subagents that it waits for have reported.
+        if payload["hook_event_name"] == "Stop" and _waits_for_agents(payload):
+            return None
+        return super()._ask(payload, now)
+
+    def _sending_back(self, payload: Json, reason: str) -> Json:
+        # A block works in every version, but is shown as an error. Those that give `prompt_id` take context.
+        if "prompt_id" in payload:
+            return added_context("Stop", reason)
+        return super()._sending_back(payload, reason)
+
     def _result(self, request: Request, payload: Json) -> Result:
         if payload["hook_event_name"] == "PostToolUseFailure":
             return (
@@ -72,6 +89,11 @@ class Claude(Payloads):
         if response.get("interrupted") or response.get("backgroundTaskId"):
             return Result(Outcome.UNKNOWN)
         return success(request.kind, joined([response.get("stdout"), response.get("stderr")]))
+
+
+def _waits_for_agents(payload: Json) -> bool:
+    tasks = payload.get("background_tasks") or ()
+    return any(task.get("type") in ("subagent", "workflow") for task in tasks)
 
 
 def _folder(env: Environment) -> Path:

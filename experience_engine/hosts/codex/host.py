@@ -16,6 +16,7 @@ from experience_engine.hosts.codex.transcript import CodexParser
 from experience_engine.hosts.files import chosen_path, is_present, user_home
 from experience_engine.hosts.json_settings import JsonSettings
 from experience_engine.hosts.payloads import Payloads
+from experience_engine.hosts.processes import agent_process
 from experience_engine.hosts.records import decode
 from experience_engine.hosts.text import joined, string
 
@@ -61,12 +62,20 @@ class Codex(Payloads):
             )
         states = {config.hook_state(hooks, hook) for hook in hooks.our_hooks()}
         if "untrusted" in states:
-            steps.append('Start `codex` and trust our hooks under "Hooks need review". Until then none runs.')
+            steps.append(
+                'Start `codex` and trust our hooks under "Hooks need review". It skips them until then.'
+            )
         if "disabled" in states:
             steps.append(
                 "One of our hooks is switched off in Codex. Start `codex` and enable it under /hooks."
             )
         return steps
+
+    def is_headless(self, payload: Json, hook_pid: int) -> bool:
+        # The transcript tells only how a session began, and either front end can resume the other's.
+        if process := agent_process(hook_pid, ("codex",)):
+            return "exec" in process.arguments or process.arguments[:1] == ["e"]
+        return super().is_headless(payload, hook_pid)
 
     def _request(self, call_id: str, at: float, tool: str, arguments: Json, cwd: str) -> Request:
         return tools.request_for(call_id, at, tool, arguments, cwd)

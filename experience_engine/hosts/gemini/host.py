@@ -14,6 +14,7 @@ from experience_engine.hosts.gemini.tools import KINDS, failure, success
 from experience_engine.hosts.gemini.transcript import GeminiParser
 from experience_engine.hosts.json_settings import JsonSettings
 from experience_engine.hosts.payloads import Payloads
+from experience_engine.hosts.processes import agent_process
 from experience_engine.hosts.text import joined, string
 
 
@@ -28,10 +29,12 @@ class Gemini(Payloads):
             "BeforeAgent": Moment.PROMPT,
             "BeforeTool": Moment.BEFORE_CALL,
             "AfterTool": Moment.AFTER_CALL,
+            "AfterAgent": Moment.END_OF_TURN,
         }
     )
     kinds = KINDS
     defers_advice = True
+    last_message_field = "prompt_response"
 
     def is_installed(self, env: Environment) -> bool:
         return is_present(env, "gemini", _home(env) / ".gemini")
@@ -64,6 +67,15 @@ class Gemini(Payloads):
                 f"Gemini CLI skips our hook: remove it from `hooksConfig.disabled` in {settings.path}."
             )
         return steps
+
+    def is_headless(self, payload: Json, hook_pid: int) -> bool:
+        """Goes by how it was started, because its payloads, environment and chats are the same either way."""
+        process = agent_process(hook_pid, ("gemini", "gemini.js"))
+        if process is None:
+            return False
+        options = {argument.partition("=")[0] for argument in process.arguments}
+        serves_editor = bool(options & {"--acp", "--experimental-acp"})
+        return bool(options & {"-p", "--prompt"}) or not (process.has_terminal or serves_editor)
 
     def _result(self, request: Request, payload: Json) -> Result:
         response = payload["tool_response"]

@@ -15,7 +15,7 @@ from experience_engine.hosts.base import Json
 from experience_engine.hosts.calls import Request, Result
 from experience_engine.hosts.gemini.tools import KINDS, failure, success
 from experience_engine.hosts.parser import Parser
-from experience_engine.hosts.text import joined, string, typed_words, without_injections
+from experience_engine.hosts.text import SIGNATURE, joined, string, typed_words, without_injections
 
 _NOT_TYPED = (
     "I ran the following shell command:",
@@ -43,6 +43,7 @@ class GeminiParser(Parser):
         self._done: dict[str, None] = {}
         self._prompt: tuple[str, str, float] | None = None
         """Held for one message: only the next one shows whether it is the summary of a compaction."""
+        self._last_prompt = ""
         self._compacted_at = -1.0
         if path and not session:
             self.session = replace(self.session, folder=_project_root(path))
@@ -97,7 +98,7 @@ class GeminiParser(Parser):
         self.flush()
         if kind == "user":
             if not _holds_results(content):
-                self._user(message_id, joined(message.get("displayContent") or content))
+                self._user(message_id, joined(content), joined(message.get("displayContent")))
         elif kind == "gemini":
             text = without_injections(joined(content))
             if text.startswith("[The previous response was interrupted"):
@@ -110,12 +111,17 @@ class GeminiParser(Parser):
         elif kind not in _NOTICES:
             raise ValueError("a message of an unknown type")
 
-    def _user(self, message_id: str, text: str) -> None:
+    def _user(self, message_id: str, sent: str, shown: str) -> None:
+        text = shown or sent
         self._note_workspace(text)
-        if not text.startswith(_NOT_TYPED) and _SUMMARY not in text:
-            text = typed_words(text.partition(_ATTACHED_FILES)[0])
-            if text and self._is_new(message_id):
-                self._prompt = (message_id, text, self.now)
+        if text.startswith(_NOT_TYPED) or _SUMMARY in text:
+            return
+        text = typed_words(text.partition(_ATTACHED_FILES)[0])
+        # When a hook sends the agent back, its reason is sent and the person's prompt is shown again.
+        if SIGNATURE in sent or (text == self._last_prompt and text not in sent):
+            return
+        if text and self._is_new(message_id):
+            self._prompt, self._last_prompt = (message_id, text, self.now), text
 
     def _note_workspace(self, text: str) -> None:
         opening = not self.session.folder and text.startswith(("<session_context>", "This is the Gemini CLI"))

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from experience_engine.core.moments import Ask
-from experience_engine.hosts.base import HOOK_PROGRAM, Environment, FileEdit, Host, Json
+from experience_engine.hosts.base import HOOK_PROGRAM, MALFORMED, Environment, FileEdit, Host, Json
 from experience_engine.hosts.calls import Request, Result
 from experience_engine.hosts.files import (
     chosen_path,
@@ -20,7 +20,7 @@ from experience_engine.hosts.files import (
     user_home,
 )
 from experience_engine.hosts.json_settings import JsonSettings
-from experience_engine.hosts.opencode.history import prompt_of
+from experience_engine.hosts.opencode.history import forbids_questions, prompt_of
 from experience_engine.hosts.opencode.tools import KINDS, result_of
 from experience_engine.hosts.payloads import Payloads
 from experience_engine.hosts.text import string
@@ -72,6 +72,12 @@ class OpenCode(Payloads):
         if env.get("OPENCODE_PURE", "").lower() in ("1", "true"):
             return ["OpenCode loads no plugins while OPENCODE_PURE is set. Unset it."]
         return []
+
+    def is_headless(self, payload: Json, hook_pid: int) -> bool:
+        try:
+            return forbids_questions(payload["permission"])
+        except MALFORMED:
+            return False
 
     def _ask(self, payload: Json, now: float) -> Ask | None:
         ask = super()._ask(payload, now)
