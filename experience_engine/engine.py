@@ -11,6 +11,7 @@ from experience_engine.advice.advisor import Advisor
 from experience_engine.advice.judge import Judge
 from experience_engine.advice.ledger import Entry, Kind, Ledger
 from experience_engine.advice.matching import Match, Matcher
+from experience_engine.advice.step_judge import StepJudge
 from experience_engine.advice.tally import Tallies, Tally
 from experience_engine.brainwork.agenda import Agenda
 from experience_engine.brainwork.desk import Desk
@@ -30,6 +31,8 @@ from experience_engine.hosts.projects import find_project
 from experience_engine.learning.findings import Step
 from experience_engine.learning.learner import TRAIL_LENGTH, Learner
 from experience_engine.memory.bus import EventBus
+from experience_engine.owed.sessions import Sessions
+from experience_engine.owed.work import Work
 from experience_engine.search import documents
 from experience_engine.search.finder import Finder
 from experience_engine.search.semantic import SemanticIndex
@@ -74,6 +77,7 @@ class Engine:
         self.ledger = store.record_set("ledger", Entry, Ledger())
         self.tallies = store.record_set("tally", Tally, Tallies(writer))
         self.seen = store.record_set("seen", SeenPage, Seen())
+        self.sessions = store.record_set("work", Work, Sessions())
         self.cases = store.record_set("case", Case, Cases())
         self.skills = store.record_set("skill", Skill)
 
@@ -91,7 +95,15 @@ class Engine:
         )
         self.casebook = Casebook(self.cases, self.skills, drafts, self.lessons, deliveries)
         self.matcher = Matcher(self.lessons, lambda: self.settings.guard, exists)
-        self.advisor = Advisor(self.matcher, self.ledger, self.finder.closeness, self.casebook.offer)
+        self.advisor = Advisor(
+            self.matcher,
+            self.ledger,
+            self.sessions,
+            closeness=self.finder.closeness,
+            offers=self.casebook.offer,
+            end_of_turn=lambda: self.settings.end_of_turn,
+        )
+        self.step_judge = StepJudge(self.lessons, self.ledger, self.sessions, self._announce)
         self.judge = Judge(self.lessons, self.ledger, self._announce)
         log = store.record_set("move", Move), store.record_set("evolution", Run)
         self.evolver = Evolver(self.lessons, self.mistakes, self.history, *log)
@@ -102,6 +114,7 @@ class Engine:
         queue = store.record_set("job", Job), store.record_set("spending", Spending)
         self.agenda = Agenda(desk, *queue, lambda: self.settings, writer)
         self.finder.after_purge.append(self.agenda.forget_unread)
+        self.finder.after_purge.append(self.sessions.clear)
 
     def project_of(self, session: Session) -> Project | None:
         """None for one that the settings put out of bounds."""
@@ -135,7 +148,11 @@ class Engine:
             return
         mistakes, lessons = len(self.mistakes), len(self.lessons)
         self.history.note_use(project.id, at)
+        self.sessions.note_event(session, project.id, step)
+        self.step_judge.observe_event(session, step)
+        self.step_judge.close(at)
         if isinstance(step, ParsedCall):
+            step.prompt = step.prompt or self.sessions.of(session).request_at(at)
             self.judge.observe(session, step)
         for _, lesson, verdict in self.learner.observe(session, project.id, step):
             self.judge.note(session, lesson, verdict)
@@ -149,13 +166,14 @@ class Engine:
 
     def advise(self, ask: Ask, project: Project, now: float) -> list[Entry]:
         """What to tell the agent, which is in the ledger from now on."""
-        if (
-            ask.call
-            and self.settings.exclude
-            and self.settings.excludes(ParsedCall(ask.call, project.root).places)
-        ):
+        parsed = (
+            ParsedCall(ask.call, project.root, self.sessions.of(ask.session).request) if ask.call else None
+        )
+        if parsed and self.settings.exclude and self.settings.excludes(parsed.places):
             return []
-        entries = self.advisor.advise(ask, project, now)
+        self.sessions.note_hook(ask, parsed, project.id, now)
+        self.step_judge.observe_hook(ask, parsed, now)
+        entries = self.advisor.advise(ask, parsed, project, now)
         if ask.moment is Moment.BEFORE_CALL:
             self.tallies.add(project.id, now, calls=1, advised=bool(entries))
         elif ask.moment is Moment.SESSION_START and self.lessons.under([UNTRIGGERED], project.id):
@@ -188,6 +206,8 @@ class Engine:
     def tick(self, now: float) -> None:
         """Finishes what was waiting for time to pass."""
         self.judge.close(now)
+        self.step_judge.close(now)
+        self.sessions.drop_idle(now)
         self.casebook.settle(now)
 
     def close(self) -> None:

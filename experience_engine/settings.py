@@ -37,6 +37,8 @@ class Settings(BaseSettings):
     """Folders or git remotes, with `*` as a wildcard, that are never read."""
     guard: bool = True
     """Whether a trusted lesson may refuse a call once."""
+    end_of_turn: Annotated[Literal["interactive", "always", "off"], _ANY_CASE] = "interactive"
+    """In which sessions a turn may be sent back for a step that is owed."""
     strategies: list[str] = []
     """Extra steps for the evolver."""
     retention_days: int = Field(default=180, ge=1)

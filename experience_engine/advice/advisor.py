@@ -1,23 +1,28 @@
-"""Answers a hook at each of the four moments, and writes down what it said."""
+"""Answers a hook at each of the five moments, and writes down what it said."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
-from experience_engine.advice import notes, wording
+from experience_engine.advice import excerpts, notes, steps, wording
 from experience_engine.advice.briefing import briefing
 from experience_engine.advice.ledger import Entry, Kind, Ledger
 from experience_engine.advice.loops import LOOP_AT, Loops
-from experience_engine.advice.matching import Force, Match, Matcher
+from experience_engine.advice.matching import Force, Match, Matcher, full_force
 from experience_engine.core.calls import ParsedCall
 from experience_engine.core.events import Outcome, Project
 from experience_engine.core.lesson_index import UNTRIGGERED
 from experience_engine.core.lessons import Claim, Lesson, Status, make_id
 from experience_engine.core.moments import Ask, Moment
 from experience_engine.core.redact import redact_event
-from experience_engine.core.triggers import CodeTrigger
+from experience_engine.core.triggers import STEPS, CodeTrigger
+from experience_engine.owed.debts import Debt
+from experience_engine.owed.sessions import Sessions
+
+MOST_STEPS = 20
+"""One message lists this many owed steps at most, the most often asked for first."""
 
 Offers = Callable[[str, str], tuple[str, str] | None]
 """For a prompt and a project, the id and the text of a skill or case that is worth offering."""
@@ -28,30 +33,36 @@ class _Saying:
     kind: Kind
     subject: str
     text: str
+    debt: Debt | None = None
 
 
 class Advisor:
     """One thread asks about calls, so two parallel ones cannot both be refused for the same lesson."""
 
-    def __init__(self, matcher: Matcher, ledger: Ledger, closeness: notes.Closeness, offers: Offers) -> None:
+    def __init__(
+        self,
+        matcher: Matcher,
+        ledger: Ledger,
+        sessions: Sessions,
+        *,
+        closeness: notes.Closeness,
+        offers: Offers,
+        end_of_turn: Callable[[], str],
+    ) -> None:
         self._matcher = matcher
         self._ledger = ledger
+        self._sessions = sessions
         self._closeness = closeness
         self._offers = offers
+        self._end_of_turn = end_of_turn
         self._loops = Loops()
 
-    def advise(self, ask: Ask, project: Project, now: float) -> list[Entry]:
-        """What to say, already in the ledger."""
-        parsed = ParsedCall(ask.call, project.root) if ask.call else None
+    def advise(self, ask: Ask, parsed: ParsedCall | None, project: Project, now: float) -> list[Entry]:
+        """Returns what to say, which is in the ledger from now on."""
         if ask.moment is Moment.SESSION_START:
-            text, briefed = briefing(
-                self._matcher.lessons, project.id, now, partial(self._holds, ask, project)
-            )
-            # Said even when empty after compaction, because the entry marks what the agent has forgotten.
-            worth_it = text or (ask.compacted and self._ledger.of_session(ask.session.key))
-            said = [_Saying(Kind.BRIEFING, " ".join(it.id for it in briefed), text)] if worth_it else []
+            said = self._at_start(ask, project, now)
         elif ask.moment is Moment.END_OF_TURN:
-            said = []
+            said = self._at_end(ask, project, now)
         elif parsed is None:
             said = self._at_prompt(ask, project.id)
         elif ask.moment is Moment.BEFORE_CALL:
@@ -60,13 +71,20 @@ class Advisor:
             said = self._after(ask, parsed, project.id, now)
         return [self._record(saying, ask, parsed, project, now) for saying in said]
 
+    def _at_start(self, ask: Ask, project: Project, now: float) -> list[_Saying]:
+        text, briefed = briefing(self._matcher.lessons, project.id, now, partial(self._holds, ask, project))
+        # Said even when empty after compaction, because the entry marks what the agent has forgotten.
+        if text or (ask.compacted and self._ledger.of_session(ask.session.key)):
+            return [_Saying(Kind.BRIEFING, " ".join(lesson.id for lesson in briefed), text)]
+        return []
+
     def _holds(self, ask: Ask, project: Project, lesson: Lesson) -> bool:
         return lesson.speaks_to(ask.session.host) and not self._matcher.is_outdated(lesson, project.root)
 
     def _at_prompt(self, ask: Ask, project: str) -> list[_Saying]:
         heard = self._heard(ask, *Kind)
         filed = self._matcher.lessons.under([UNTRIGGERED], project)
-        unheard = [it for it in filed if it.status is Status.ACTIVE and it.id not in heard]
+        unheard = [lesson for lesson in filed if lesson.status is Status.ACTIVE and lesson.id not in heard]
         said = []
         if note := notes.at_prompt(unheard, ask.prompt, self._closeness):
             said.append(_Saying(Kind.OFFER, note.id, wording.reminder(note, project)))
@@ -78,66 +96,124 @@ class Advisor:
         matches = self._speaking(ask, parsed, project, now)
         if not matches:
             return []
-        refused = [it for it in self._ledger.of_session(ask.session.key) if it.kind is Kind.REFUSAL]
-        # With no session id, a second try could not be told from a first.
-        may_refuse = (
-            ask.may_refuse and ask.session.id and all(it.fingerprint != parsed.fingerprint for it in refused)
-        )
-        spent = {it.subject for it in refused}
-        stopping = [
-            it for it in matches if may_refuse and it.force is Force.REFUSE and it.lesson.id not in spent
+        stopping = self._stopping(ask, parsed, project, matches)
+        said = [
+            _Saying(Kind.REFUSAL, match.lesson.id, wording.refusal(match, project), match.debt)
+            for match in stopping
         ]
-        said = [_Saying(Kind.REFUSAL, it.lesson.id, wording.refusal(it, project)) for it in stopping]
         if stopping or not ask.defers_advice:
-            said += self._warnings(ask, [it for it in matches if it not in stopping], project)
+            said += self._warnings(ask, [match for match in matches if match not in stopping], project)
         return said
+
+    def _stopping(self, ask: Ask, parsed: ParsedCall, project: str, matches: list[Match]) -> list[Match]:
+        """Picks the matches that refuse this call. The same call sent again always runs."""
+        refused = [entry for entry in self._ledger.of_session(ask.session.key) if entry.kind is Kind.REFUSAL]
+        # With no session id, a second try could not be told from a first.
+        if not (ask.may_refuse and ask.session.id):
+            return []
+        if any(entry.fingerprint == parsed.fingerprint for entry in refused):
+            return []
+        spent = {entry.subject for entry in refused}
+        return [
+            match
+            for match in matches
+            if match.force is Force.REFUSE
+            if match.lesson.id not in spent or full_force(match.lesson, project)
+        ]
 
     def _after(self, ask: Ask, parsed: ParsedCall, project: str, now: float) -> list[_Saying]:
         said = []
         if ask.defers_advice and parsed.call.outcome in (Outcome.WORKED, Outcome.FAILED):
-            matches = [it for it in self._speaking(ask, parsed, project, now) if _still_holds(it, parsed)]
-            said += self._warnings(ask, matches, project)
-        if (
-            parsed.failure
-            and not said
-            and (match := self._matcher.after(parsed, project, now, ask.session.host))
-        ):
-            known = self._heard(ask, Kind.WARNING, Kind.REFUSAL, Kind.FIX)
-            # What the session taught us by failing, it has just read in the error itself.
-            elsewhere = any(it.session != ask.session.key or it.good for it in match.lesson.examples)
-            if elsewhere and match.lesson.id not in known:
-                said.append(_Saying(Kind.FIX, match.lesson.id, wording.known_fix(match.lesson, project)))
+            matches = self._speaking(ask, parsed, project, now)
+            said += self._warnings(ask, [match for match in matches if _still_holds(match, parsed)], project)
+        if parsed.failure and not said:
+            said += self._known_fix(ask, parsed, project, now)
         times = self._loops.count(f"{ask.session.key}/{ask.session.agent}", parsed)
         if times == LOOP_AT and parsed.fingerprint not in self._heard(ask, Kind.LOOP):
             said.append(_Saying(Kind.LOOP, parsed.fingerprint, wording.loop(times)))
         return said
 
+    def _known_fix(self, ask: Ask, parsed: ParsedCall, project: str, now: float) -> list[_Saying]:
+        match = self._matcher.after(parsed, project, now, ask.session.host)
+        if match is None or match.lesson.id in self._heard(ask, Kind.WARNING, Kind.REFUSAL, Kind.FIX):
+            return []
+        # What the session taught us by failing, it has just read in the error itself.
+        if not any(example.session != ask.session.key or example.good for example in match.lesson.examples):
+            return []
+        return [_Saying(Kind.FIX, match.lesson.id, wording.known_fix(match.lesson, project))]
+
+    def _at_end(self, ask: Ask, project: Project, now: float) -> list[_Saying]:
+        work, earlier = self._sessions.of(ask.session), self._ledger.of_session(ask.session.key)
+        if steps.why_not_send_back(ask, work, earlier, self._end_of_turn()):
+            return []
+        lessons = [
+            lesson
+            for lesson in self._matcher.lessons.under([STEPS], project.id)
+            if lesson.status is Status.ACTIVE and lesson.speaks_to(ask.session.host)
+        ]
+        lessons.sort(key=lambda lesson: (-lesson.times_said, not lesson.is_personal))
+        said: dict[object, _Saying] = {}
+        for lesson, debt in steps.owed_at_end(lessons, work, earlier):
+            what = (debt.command, debt.edit) if debt.command or debt.edit else lesson.id
+            if what in said:
+                continue
+            if self._matcher.at_end(lesson, debt, project.id, project.root, now).force is not Force.SILENT:
+                said[what] = _Saying(Kind.STEP, lesson.id, wording.step(lesson, debt, project.id), debt)
+            if len(said) == MOST_STEPS:
+                break
+        listed = list(said.values())
+        return [*listed[:-1], *(replace(last, text=f"{last.text} {wording.ONCE}") for last in listed[-1:])]
+
     def _speaking(self, ask: Ask, parsed: ParsedCall, project: str, now: float) -> list[Match]:
-        matches = self._matcher.before(parsed, project, now)
+        work = self._sessions.of(ask.session) if ask.session.id else None
         return [
-            it for it in matches if it.force is not Force.SILENT and it.lesson.speaks_to(ask.session.host)
+            match
+            for match in self._matcher.before(parsed, project, now, work)
+            if match.force is not Force.SILENT and match.lesson.speaks_to(ask.session.host)
         ]
 
     def _warnings(self, ask: Ask, matches: list[Match], project: str) -> list[_Saying]:
         heard = self._heard(ask, Kind.WARNING, Kind.REFUSAL)
-        new = (it for it in matches if it.lesson.id not in heard)
-        return [_Saying(Kind.WARNING, it.lesson.id, wording.warning(it, project)) for it in new]
+        return [
+            _Saying(Kind.WARNING, match.lesson.id, wording.warning(match, project), match.debt)
+            for match in matches
+            if match.lesson.id not in heard
+        ]
 
     def _heard(self, ask: Ask, *kinds: Kind) -> set[str]:
-        """What this agent has been told since its context last began."""
-        entries = [it for it in self._ledger.of_session(ask.session.key) if it.agent == ask.session.agent]
-        began = max((it.at for it in entries if it.kind is Kind.BRIEFING), default=0.0)
-        return {id for it in entries if it.at >= began and it.kind in kinds for id in it.subject.split()}
+        """Lists what this agent has been told since its context last began."""
+        session = ask.session
+        entries = [entry for entry in self._ledger.of_session(session.key) if entry.agent == session.agent]
+        began = max((entry.at for entry in entries if entry.kind is Kind.BRIEFING), default=0.0)
+        recent = (entry for entry in entries if entry.at >= began and entry.kind in kinds)
+        return {id for entry in recent for id in entry.subject.split()}
 
     def _record(
         self, saying: _Saying, ask: Ask, parsed: ParsedCall | None, project: Project, now: float
     ) -> Entry:
-        session, call = ask.session, ask.call and redact_event(ask.call)
+        session, lesson = ask.session, self._matcher.lessons.get(saying.subject)
         entry = Entry(
-            make_id(session.key, session.agent, saying.kind, saying.subject, repr(now)),
-            project.id, now, saying.kind, session.key, session.agent, saying.subject, saying.text,
-            ParsedCall(call, project.root).excerpt if call else "", parsed.fingerprint if parsed else "",
-        )  # fmt: skip
+            id=make_id(session.key, session.agent, saying.kind, saying.subject, repr(now)),
+            project=project.id,
+            at=now,
+            kind=saying.kind,
+            session=session.key,
+            agent=session.agent,
+            subject=saying.subject,
+            text=saying.text,
+            step=saying.debt.step if saying.debt else None,
+            calls_since=0 if saying.debt else None,
+        )
+        if parsed:
+            redacted = ParsedCall(redact_event(parsed.call), project.root)
+            entry = replace(
+                entry,
+                call=excerpts.offence(lesson, redacted) if lesson else redacted.excerpt,
+                aim=excerpts.aim(lesson, redacted) if lesson else (),
+                fingerprint=parsed.fingerprint,
+            )
+        elif saying.debt:
+            entry = replace(entry, call=f"Ending the turn after editing {saying.debt.file}")
         self._ledger.put(entry)
         return entry
 

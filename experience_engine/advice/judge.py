@@ -1,121 +1,151 @@
-"""Reads what an agent did after it was advised, and settles the ledger's entries."""
+"""Reads what an agent did after it was advised about a call, and settles the ledger's entries."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
 
-from experience_engine.advice.ledger import Entry, Kind, Ledger
-from experience_engine.core.calls import ParsedCall, example_call
+from experience_engine.advice import excerpts
+from experience_engine.advice.evidence import with_verdict, without_save
+from experience_engine.advice.ledger import JUDGED, Entry, Kind, Ledger
+from experience_engine.core.calls import ParsedCall
 from experience_engine.core.events import HOUR, Outcome, Session
 from experience_engine.core.guards import evades_guard
 from experience_engine.core.lesson_index import LessonIndex
-from experience_engine.core.lessons import Claim, Evidence, Lesson, Verdict
+from experience_engine.core.lessons import Claim, Lesson, Verdict
+from experience_engine.core.shell import Command
 from experience_engine.core.triggers import CommandTrigger
+from experience_engine.owed.passing import succeeded
 
 STRAIGHT_AWAY = 2
 """Within this many calls that do more than look, a fix is an assist."""
 PATIENCE = 12
 """After this many, or an hour, the agent has done what it is going to do about the advice."""
 
-_JUDGED = (Kind.WARNING, Kind.REFUSAL, Kind.FIX)
-
 
 class Judge:
+    """All that it knows is in the ledger, so a restart loses no verdict."""
+
     def __init__(self, lessons: LessonIndex, ledger: Ledger, announce: Callable[[Entry], None]) -> None:
         self._lessons = lessons
         self._ledger = ledger
         self._announce = announce
-        self._calls_since: dict[str, int] = {}
-        """For each entry whose advised call has been seen, how many calls have followed that one."""
 
     def observe(self, session: Session, parsed: ParsedCall) -> None:
         for entry in self._ledger.of_session(session.key):
             lesson = self._lessons.get(entry.subject)
-            if lesson is None or entry.agent != session.agent or not _is_open(entry, parsed.call.at):
+            if lesson is None or entry.step:
                 continue
-            if entry.id in self._calls_since:
-                self._follow(entry, lesson, parsed)
-            elif parsed.call.at > entry.at:
-                self._calls_since[entry.id] = 0
-                self._follow(entry, lesson, parsed)
-            elif parsed.fingerprint == entry.fingerprint:
-                self._calls_since[entry.id] = 0
+            if entry.verdict is Verdict.SAVE:
+                if _has_run(parsed) and parsed.call.at > entry.at and lesson.fires_on(parsed):
+                    self._take_back_save(entry, lesson, parsed.call.at)
+            elif entry.agent == session.agent and _is_open(entry, parsed.call.at):
+                self._watch(entry, lesson, parsed)
 
     def note(self, session: Session, lesson: str, verdict: Verdict) -> None:
-        """Evidence that the learner found about a lesson is also the outcome of giving it."""
+        """Takes evidence that the learner found about a lesson as the outcome of giving it."""
         for entry in self._ledger.of_session(session.key):
             if entry.subject == lesson and entry.kind in (Kind.WARNING, Kind.REFUSAL) and not entry.verdict:
                 self._put(replace(entry, verdict=verdict))
 
     def close(self, now: float) -> None:
         """Settles the advice that sessions have fallen silent about."""
-        for entry in filter(None, map(self._ledger.get, list(self._calls_since))):
-            if now - entry.at > HOUR:
+        for entry in self._ledger.followed():
+            if not entry.step and now - entry.at > HOUR:
                 self._give_up(entry, now)
 
     def rule(self, lesson: Lesson, verdict: Verdict) -> None:
-        """A person's own verdict replaces ours, on the latest time that the lesson was given."""
-        given = [it for it in self._ledger.about(lesson.id) if it.kind in _JUDGED]
+        """Replaces our verdict with a person's own, on the latest time that the lesson was given."""
+        given = [entry for entry in self._ledger.about(lesson.id) if entry.kind in JUDGED]
         if given and not (
             verdict is Verdict.CONFIRMED and given[-1].verdict in (Verdict.SAVE, Verdict.ASSIST)
         ):
-            self._put(replace(given[-1], verdict=verdict))
+            self._put(replace(given[-1], verdict=verdict, calls_since=None))
+
+    def _watch(self, entry: Entry, lesson: Lesson, parsed: ParsedCall) -> None:
+        """A transcript may bring calls from before the advice, so counting begins at the advised one."""
+        if entry.calls_since is None:
+            if parsed.call.at <= entry.at and parsed.fingerprint != entry.fingerprint:
+                return
+            self._ledger.put(entry := replace(entry, calls_since=0))
+            if parsed.call.at <= entry.at:
+                return
+        if _has_run(parsed):
+            self._follow(entry, lesson, parsed)
 
     def _follow(self, entry: Entry, lesson: Lesson, parsed: ParsedCall) -> None:
-        if parsed.call.outcome not in (Outcome.WORKED, Outcome.FAILED):
-            return
-        at = parsed.call.at
-        if lesson.trigger and lesson.trigger.fires_on(parsed):
+        at, calls = parsed.call.at, entry.calls_since or 0
+        if lesson.fires_on(parsed):
             if entry.kind is Kind.REFUSAL or entry.instead:
-                self._give_up(replace(entry, instead=""), at)
+                return self._give_up(replace(entry, instead=""), at)
         elif _takes_advice(entry, lesson, parsed):
-            entry = replace(entry, instead=parsed.excerpt)
+            entry = replace(entry, instead=excerpts.remedy(entry.call, lesson, parsed))
             failed = entry.kind is Kind.FIX or entry.verdict is Verdict.CONFIRMED
             if entry.kind is Kind.REFUSAL and not entry.verdict:
-                self._settle(entry, Verdict.SAVE, at)
-            elif lesson.claim is Claim.FAILURE and failed and self._calls_since[entry.id] < STRAIGHT_AWAY:
-                self._settle(entry, Verdict.ASSIST, at)
-            else:
-                self._put(entry)
-        if entry.id in self._calls_since and (parsed.changes or parsed.acts):
-            self._calls_since[entry.id] += 1
-            if self._calls_since[entry.id] >= PATIENCE:
-                self._give_up(entry, at)
+                return self._settle(entry, Verdict.SAVE, at)
+            if lesson.claim is Claim.FAILURE and failed and calls < STRAIGHT_AWAY:
+                return self._settle(entry, Verdict.ASSIST, at)
+            self._put(entry)
+        if not (parsed.changes or parsed.acts):
+            return None
+        if calls + 1 >= PATIENCE:
+            return self._give_up(entry, at)
+        return self._ledger.put(replace(entry, calls_since=calls + 1))
 
     def _give_up(self, entry: Entry, at: float) -> None:
         """A wish is judged by what was left standing. A prediction with no outcome stays unjudged."""
         lesson = self._lessons.get(entry.subject)
         if lesson and lesson.is_live and lesson.trigger and lesson.claim is Claim.WISH and not entry.verdict:
             self._settle(entry, Verdict.CONFIRMED if entry.instead else Verdict.IGNORED, at)
-        self._calls_since.pop(entry.id, None)
+        else:
+            self._ledger.put(replace(entry, calls_since=None))
+
+    def _take_back_save(self, entry: Entry, lesson: Lesson, at: float) -> None:
+        self._lessons.put(without_save(lesson, entry.session))
+        self._put(entry := replace(entry, verdict=None, instead=""))
+        self._give_up(entry, at)
 
     def _settle(self, entry: Entry, verdict: Verdict, at: float) -> None:
-        self._calls_since.pop(entry.id, None)
-        self._put(replace(entry, verdict=verdict))
+        self._put(entry := replace(entry, verdict=verdict, calls_since=None))
         if lesson := self._lessons.get(entry.subject):
-            self._lessons.put(lesson.with_evidence(Evidence(entry.session, verdict, at)))
+            self._lessons.put(with_verdict(lesson, entry, self._ledger, at))
 
     def _put(self, entry: Entry) -> None:
         self._ledger.put(entry)
         self._announce(entry)
 
 
+def _has_run(parsed: ParsedCall) -> bool:
+    return parsed.call.outcome in (Outcome.WORKED, Outcome.FAILED)
+
+
 def _is_open(entry: Entry, at: float) -> bool:
     """A confirmed prediction may yet become an assist."""
     unsettled = entry.verdict is None or (entry.verdict is Verdict.CONFIRMED and not entry.instead)
-    return entry.kind in _JUDGED and unsettled and at - entry.at < HOUR
+    return entry.kind in JUDGED and unsettled and at - entry.at < HOUR
 
 
 def _takes_advice(entry: Entry, lesson: Lesson, parsed: ParsedCall) -> bool:
-    if not parsed.went_well or evades_guard(parsed):
+    if not succeeded(parsed) or evades_guard(parsed):
         return False
+    by_command = isinstance(lesson.trigger, CommandTrigger)
+    if isinstance(lesson.fix, CommandTrigger) and by_command:
+        return any(_has_same_aim(command, entry.aim) for command in lesson.fix.matches(parsed))
     if lesson.fix:
         return lesson.fix.fires_on(parsed)
     if entry.kind is not Kind.REFUSAL:
         return False
     # The lesson only says what not to do, so the same job done without it is the fix.
-    if isinstance(lesson.trigger, CommandTrigger):
-        refused = {command.name for command in lesson.trigger.matches(example_call(entry.call))}
-        return any(command.name in refused for command in parsed.commands)
-    return any(entry.call.startswith(f"{change.path}: ") for change in parsed.changes)
+    if by_command:
+        alike = (command for command in parsed.commands if (command.name,) == entry.aim[:1])
+        return any(_has_same_aim(command, entry.aim) for command in alike)
+    return any(path in entry.aim for path in parsed.edits)
+
+
+def _has_same_aim(command: Command, aim: tuple[str, ...]) -> bool:
+    """Tells `pnpm add zod`, the fix for `npm install zod`, from `pnpm add react`."""
+    if len(aim) < 2:
+        return True
+    if targets := excerpts.targets(command):
+        return not set(targets).isdisjoint(aim[1:])
+    return command.name == aim[0]

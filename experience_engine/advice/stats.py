@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import accumulate
 
-from experience_engine.advice.ledger import Entry, Kind
+from experience_engine.advice.ledger import JUDGED, Entry, Kind
 from experience_engine.advice.tally import Tally
 from experience_engine.core.errors import ExperienceError
 from experience_engine.core.events import DAY, HOUR
@@ -23,7 +23,7 @@ _MOST_DAYS = 730
 class Stats:
     calls: int
     advice: int
-    """Warnings, refusals and known fixes."""
+    """Warnings, refusals, known fixes and owed steps."""
     refusals: int
     saves: int
     assists: int
@@ -66,7 +66,7 @@ def stats(
     tiers = Counter(it.tier for it in lessons if it.status is Status.ACTIVE)
     return Stats(
         calls=sum(it.calls for it in days),
-        advice=kinds[Kind.WARNING] + kinds[Kind.REFUSAL] + kinds[Kind.FIX],
+        advice=sum(kinds[kind] for kind in JUDGED),
         refusals=kinds[Kind.REFUSAL],
         saves=verdicts[Verdict.SAVE],
         assists=verdicts[Verdict.ASSIST],

@@ -2,63 +2,43 @@
 
 from __future__ import annotations
 
-import json
 import os
-from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
 from experience_engine.cli.lessons import Json, lesson_fields, project_argument, short
 from experience_engine.cli.terminal import count, json_option, print_json, say
+from experience_engine.cli.trigger_options import TriggerOptions, trigger_options
 from experience_engine.connection import Connection
-
-F = TypeVar("F", bound=Callable[..., None])
-
-_KINDS = ("command", "code", "path", "tool")
-
-
-def _trigger_options(command: F) -> F:
-    for option in (
-        click.option("--trigger", metavar="JSON", help="Any trigger, as `show --json` prints it."),
-        click.option("--files", multiple=True, metavar="GLOB", help="With --code: only in these files."),
-        click.option(
-            "--without",
-            multiple=True,
-            metavar="TEXT",
-            help="With --command or --code: only if this is missing.",
-        ),
-        click.option("--path", metavar="PATH", help="Speak when this file, folder or glob is edited."),
-        click.option("--code", metavar="TEXT", help="Speak when an edit adds this, such as requests.get."),
-        click.option(
-            "--command", metavar="LINE", help="Speak before this command, such as 'git push --force'."
-        ),
-    ):
-        command = option(command)
-    return command
 
 
 @click.command()
-@click.argument("text", nargs=-1, required=True)
+@click.argument("words", metavar="TEXT...", nargs=-1, required=True)
 @click.option("--everywhere", is_flag=True, help="In every project, not only this folder's.")
-@_trigger_options
+@trigger_options
 @json_option
-def remember(text: tuple[str, ...], everywhere: bool, as_json: bool, **when: Any) -> None:
+def remember(words: tuple[str, ...], everywhere: bool, as_json: bool, **when: Any) -> None:
     """Add a rule in your own words. Without a trigger, it is matched by meaning."""
     project = "" if everywhere else os.getcwd()
-    _print(Connection().call("remember", text=" ".join(text), project=project, **_trigger(**when)), as_json)
+    _print(
+        Connection().call(
+            "remember", text=" ".join(words), project=project, **TriggerOptions(**when).request()
+        ),
+        as_json,
+    )
 
 
 @click.command()
 @click.argument("id")
 @click.option("--advice", help="What the agent is told.")
-@_trigger_options
+@trigger_options
 @json_option
 def edit(id: str, advice: str | None, as_json: bool, **when: Any) -> None:
     """Change a lesson's words or trigger."""
-    trigger = _trigger(**when)
+    trigger = TriggerOptions(**when).request()
     if advice is None and not trigger:
-        raise click.UsageError("Say what to change, with --advice, --command, --code, --path or --trigger.")
+        raise click.UsageError("Say what to change, with --advice or an option for its trigger: see --help.")
     _print(Connection().call("edit", id=id, advice=advice, **trigger), as_json)
 
 
@@ -110,35 +90,6 @@ def restore(id: str) -> None:
         lesson_fields(found["lesson"])
     else:
         say(f"Undid the change ({found['move']['action']}) to: {found['move']['summary']}")
-
-
-def _trigger(
-    command: str | None,
-    code: str | None,
-    path: str | None,
-    trigger: str | None,
-    without: tuple[str, ...],
-    files: tuple[str, ...],
-) -> Json:
-    if "" in (command, code, path, trigger):
-        raise click.UsageError("--command, --code, --path and --trigger cannot be empty.")
-    if sum(map(bool, (command, code, path, trigger))) > 1:
-        raise click.UsageError("Give only one of --command, --code, --path and --trigger.")
-    if (without and not (command or code)) or (files and not code):
-        raise click.UsageError("--without needs --command or --code, and --files needs --code.")
-    if command:
-        return {"command": command, "without": without}
-    if code:
-        return {"trigger": {"kind": "code", "all_of": [code], "absent": without, "files": files}}
-    if path:
-        return {"trigger": {"kind": "path", "path": os.path.normpath(path)}}
-    try:
-        parsed = json.loads(trigger) if trigger else None
-    except (ValueError, RecursionError) as error:
-        raise click.BadParameter(f"it is not JSON ({error}).", param_hint="--trigger") from None
-    if trigger and not (isinstance(parsed, dict) and parsed.get("kind") in _KINDS):
-        raise click.BadParameter(f'it needs a "kind": {", ".join(_KINDS)}.', param_hint="--trigger")
-    return {"trigger": parsed} if trigger else {}
 
 
 def _print(lesson: Json, as_json: bool) -> None:

@@ -1,4 +1,4 @@
-"""Tells whether a person's message asks for something, as "commit this" asks for a commit."""
+"""Reads a turn's messages: what a person asks for or waves off, and whether the agent ends on a question."""
 
 from __future__ import annotations
 
@@ -6,17 +6,86 @@ import re
 from collections.abc import Collection
 
 _MOST_READ = 4000
+_MOST_OPTIONS = 8
 _CLAUSE_END = re.compile(r"[.!?;,\n]+(?:\s|$)|\n|\b(?:but|then)\b")
-_NEGATION = re.compile(r"\b(?:no|not|never|without|stop|avoid|why|don['’]?t|shouldn['’]?t|didn['’]?t)\b")
+_NEGATION = re.compile(
+    r"\b(?:no|not|never|without|stop|avoid|why|(?:do|did|should|have|has)n['’]?t|(?:did|have) you|before)\b"
+)
+_REMINDER = re.compile(r"\b(?:do not|don['’]?t|never) forget\b|\b(?:forgot|why not)\b")
+_NOT_A_REQUEST = r"(?:the|that|this|last|latest|previous|your|my|which|each|in|i['’]ll|i will|let me) $"
+_NAMES_A_THING = re.compile(rf"\b{_NOT_A_REQUEST}")
+_MAKES_A_THING = re.compile(r"\b(?:make|do|create|amend|open|run|redo|finish|retry) (?:\w+ ){1,2}$")
+_AGREEMENT = re.compile(
+    r"(?i)\W*(?:y|ye[sapah]+|yup|ok(?:ay)?|sure|please(?: do|\W*$)|go (?:ahead|for it)|do (?:it|that|both)|"
+    r"sounds good|lgtm|proceed|👍)(?!\w)"
+)
+_RESERVATION = re.compile(r"(?i)\b(?:but|no|not|don['’]?t|first|wait|later|instead)\b")
+_WAVES_OFF = (
+    r"\b(?:stop|quit|skip(?:ping)?|do not|don['’]?t|never|no need (?:to|for)|no more|without)"
+    r"(?: (?:bother|need to|have to|with|ever|keep|run(?:ning)?|updat(?:e|ing)|the|any|all|an?))* `?"
+)
+_DOUBLE_NEGATION = re.compile(r"\b(?:not|never|don['’]?t|why)\b")
+_JUST_NOW = re.compile(r"(?i)\b(?:for now|this time|this one|yet|here|today|right now)\b")
+_OPTION = re.compile(r"\s*(?:[-*•]|\(?\w[.)])\s")
+_ASKS = re.compile(r"[?？][\s*_`)\"'”]*(?:\([^()]*\)\W*)?$")
 
 
 def asks_for(message: str, words: Collection[str]) -> bool:
-    """Whether a clause of the message holds one of the words, in any inflection, with no "not" before it."""
+    """Tells whether a clause of the message asks for one of the words, as "commit this" does.
+
+    Any inflection counts. "Don't commit" and "look at the last commit" ask for none.
+    """
     if not words or not message:
         return False
-    for clause in _CLAUSE_END.split(message[:_MOST_READ].lower()):
+    for clause in _clauses(message):
         for word in words:
-            found = re.search(rf"(?<!\w){re.escape(word.lower())}(?:e?s|\w?ed|\w?ing|d)?(?!\w)", clause)
-            if found and not _NEGATION.search(clause, 0, found.start()):
+            for found in re.finditer(_inflected(word), clause):
+                if _is_request(_REMINDER.sub("", clause[: found.start()])[-200:]):
+                    return True
+    return False
+
+
+def waves_off(message: str, words: Collection[str]) -> bool:
+    """Tells whether the message says to leave something out, as "no need to run the tests" does."""
+    for clause in _clauses(message) if words else ():
+        for word in words:
+            found = re.search(_WAVES_OFF + _inflected(word), clause)
+            if found and not _DOUBLE_NEGATION.search(clause, 0, found.start()):
                 return True
     return False
+
+
+def is_for_now(message: str) -> bool:
+    """Tells whether the message limits itself to the task at hand."""
+    return bool(_JUST_NOW.search(message[:_MOST_READ]))
+
+
+def agrees(message: str) -> bool:
+    """Tells whether the message is a yes with no strings attached."""
+    return bool(_AGREEMENT.match(message[:_MOST_READ])) and not _RESERVATION.search(message[:_MOST_READ])
+
+
+def closing_question(message: str) -> str:
+    """Returns the line with which the agent's message ends if that asks something; options may follow it."""
+    lines = [line for line in message[-_MOST_READ:].splitlines() if line.strip()]
+    for line in reversed(lines[-_MOST_OPTIONS:]):
+        if _ASKS.search(line[-300:]) or re.search(r"\? [A-Z][^.?]{0,120}\.?$", line[-300:]):
+            return line[-300:].partition(" ")[2] if len(line) > 300 else line.strip()
+        if not _OPTION.match(line):
+            break
+    return ""
+
+
+def _clauses(message: str) -> list[str]:
+    return _CLAUSE_END.split(message[:_MOST_READ].lower())
+
+
+def _inflected(word: str) -> str:
+    return rf"(?<!\w){re.escape(word.lower())}(?:e?s|\w?ed|\w?ing|\w?ers?|d)?(?!\w)"
+
+
+def _is_request(lead: str) -> bool:
+    """Judges by the words of the clause that lead up to the word."""
+    if _NEGATION.search(lead):
+        return False
+    return not _NAMES_A_THING.search(lead) or bool(_MAKES_A_THING.search(lead))

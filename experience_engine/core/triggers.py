@@ -295,6 +295,7 @@ class StepTrigger:
     unless: tuple[str, ...] = ()
     """Globs of the files whose editing does not count."""
     kind: Literal["step"] = "step"
+    unless_asked: tuple[str, ...] = ()
 
     @property
     def key(self) -> str:

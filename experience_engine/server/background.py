@@ -23,7 +23,15 @@ _SAVE_EVERY = 2.0
 _SCAN_EVERY = 60.0
 _RETRY_EVOLUTION = 3600.0
 _QUIET_AFTER_LEARN = 30.0
-_LIVE_SETTINGS = {"agents", "exclude", "guard", "strategies", "retention_days", "team_projects"}
+_LIVE_SETTINGS = {
+    "agents",
+    "exclude",
+    "guard",
+    "end_of_turn",
+    "strategies",
+    "retention_days",
+    "team_projects",
+}
 
 
 class Background:

@@ -1,5 +1,7 @@
 """How hard a lesson speaks, and what its speaking counts for."""
 
+from dataclasses import replace
+
 import pytest
 
 from experience_engine import steering
@@ -7,7 +9,7 @@ from experience_engine.advice.briefing import PRINCIPLE_TOKENS, REFLEX_TOKENS
 from experience_engine.advice.ledger import Kind
 from experience_engine.advice.ranking import rank, score
 from experience_engine.core.events import DAY, HOUR, Outcome
-from experience_engine.core.lessons import Status, Tier, Verdict
+from experience_engine.core.lessons import Claim, Status, Tier, Verdict
 from experience_engine.core.triggers import CommandTrigger
 from experience_engine.core.words import tokens
 from tests.support.asking import after, at_prompt, at_start, before, broken_edit, teach, told, wrong_tool
@@ -58,17 +60,22 @@ def test_guard_off_turns_a_refusal_into_advice(engine):
     assert not answer.refuses
 
 
-def test_a_pinned_wish_refuses_and_says_to_ask(engine):
-    rule = steering.remember(engine, "Never run `terraform apply`.", ROOT, None, 0.0)
-    assert not before(engine, Story().runs("terraform apply")).refuses
-    steering.pin(engine, rule.id, True, 0.0)
-    assert "Ask the user" in before(engine, Story().runs("terraform apply -auto-approve")).context
+def test_a_persons_rule_refuses_each_different_violation_but_not_the_same_call_again(engine):
+    steering.remember(engine, "Never run `terraform apply`.", ROOT, None, 0.0)
+    story = Story().runs("terraform apply")
+    assert "Ask the user" in before(engine, story).context
+    assert not before(engine, story).refuses
+    assert before(engine, story.runs("terraform apply -auto-approve")).refuses
+    assert not before(engine, story).refuses
 
 
-def test_a_quick_call_that_changes_nothing_is_never_refused(engine):
+def test_only_a_wish_refuses_a_quick_call_that_changes_nothing(engine):
     rule = steering.remember(engine, "Too noisy.", ROOT, CommandTrigger("git", ("log",)), 0.0)
-    steering.pin(engine, rule.id, True, 0.0)
-    assert not before(engine, Story().runs("git log")).refuses
+    assert before(engine, Story().runs("git log")).refuses
+    engine.lessons.put(replace(rule, claim=Claim.FAILURE))
+    answer = before(engine, Story().runs("git log"))
+    assert answer.context
+    assert not answer.refuses
 
 
 def test_at_most_three_lessons_speak(engine):

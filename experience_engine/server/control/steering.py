@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Callable
+from dataclasses import replace
 
 from experience_engine import steering, views
 from experience_engine.core.errors import ExperienceError
@@ -25,8 +26,10 @@ def remember(
     command: str = "",
     trigger: Trigger | None = None,
     without: tuple[str, ...] = (),
+    holding: tuple[str, ...] = (),
+    unless_asked: tuple[str, ...] = (),
 ) -> object:
-    trigger = command_trigger(command, without) if command else trigger
+    trigger = _spelled_out(command, trigger, without, holding, unless_asked)
     if project:
         given, project = project, project_named(daemon.engine, project)
         place = find_project(Session("", "", given)) if os.path.isabs(given) else Project(project, "")
@@ -45,8 +48,10 @@ def edit(
     command: str = "",
     trigger: Trigger | None = None,
     without: tuple[str, ...] = (),
+    holding: tuple[str, ...] = (),
+    unless_asked: tuple[str, ...] = (),
 ) -> object:
-    trigger = command_trigger(command, without) if command else trigger
+    trigger = _spelled_out(command, trigger, without, holding, unless_asked)
     return _steer(daemon, lambda engine, now: steering.edit(engine, id, advice, trigger, now))
 
 
@@ -71,6 +76,19 @@ def purge(daemon: Daemon, id: str = "", project: str = "") -> object:
     if id:
         return daemon.write(lambda engine: steering.purge(engine, id))
     return daemon.write(lambda engine: steering.purge_project(engine, project_named(engine, project)))
+
+
+def _spelled_out(
+    command: str,
+    trigger: Trigger | None,
+    without: tuple[str, ...],
+    holding: tuple[str, ...],
+    unless_asked: tuple[str, ...],
+) -> Trigger | None:
+    if command:
+        plain = command_trigger(command, without)
+        trigger = replace(plain, having=(*plain.having, *(f"text:{text}" for text in holding)))
+    return replace(trigger, unless_asked=unless_asked) if trigger and unless_asked else trigger
 
 
 def _steer(daemon: Daemon, change: Callable[[Engine, float], Lesson]) -> object:

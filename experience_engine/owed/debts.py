@@ -1,0 +1,102 @@
+"""Works out what a step still asks of a session."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+
+from experience_engine.core.calls import ParsedCall
+from experience_engine.core.triggers import StepTrigger, fits
+from experience_engine.owed.passing import stops_line_on_failure
+from experience_engine.owed.spelling import Words, commands_in, covers, words_of
+from experience_engine.owed.work import Run, Work
+
+
+@dataclass(frozen=True, slots=True)
+class Debt:
+    """A step that is owed. With neither `command` nor `edit`, it is a last check."""
+
+    step: StepTrigger
+    file: str
+    """The last edit that made it owed; empty for a step that is owed before a command in any case."""
+    since: float
+    command: str = ""
+    """The command that has yet to pass."""
+    failed: bool = False
+    """That command was tried since the edit, and failed."""
+    edit: str = ""
+    """The glob of the edit that has yet to be made."""
+
+
+class Debts:
+    """Indexes a session's work once, so that each step is cheap to check however long the session is."""
+
+    def __init__(self, work: Work) -> None:
+        self._edits = work.edits
+        self._newest_first = "\n".join(sorted(work.edits, key=work.edits.__getitem__, reverse=True)) + "\n"
+        self._runs: dict[str, list[tuple[Words, Run]]] = {}
+        for line, run in work.runs.items():
+            words = tuple(line.split(" "))
+            self._runs.setdefault(words[0], []).append((words, run))
+
+    def of(self, step: StepTrigger) -> Debt | None:
+        file = self._last_edit(step)
+        if not file and (step.after_edit or not (step.before and step.needs)):
+            return None
+        since = self._edits.get(file, 0.0)
+        runs = [self._last_run(words, since) for words in commands_in(step.needs)]
+        command = "" if all(run and run.passed for run in runs) else step.needs
+        edit = step.needs_edit if file and step.needs_edit and not any(self._fitting(step.needs_edit)) else ""
+        if not (command or edit) and (step.needs or step.needs_edit):
+            return None
+        failed = any(run and not run.passed for run in runs)
+        return Debt(step, file, since, command=command, failed=failed, edit=edit)
+
+    def _last_edit(self, step: StepTrigger) -> str:
+        # The edit that a step asks for does not make that step owed again.
+        exempt = (*step.unless, step.needs_edit) if step.needs_edit and not step.needs else step.unless
+        latest = [
+            next((path for path in self._fitting(glob) if not any(names(path, no) for no in exempt)), "")
+            for glob in step.after_edit or ("*",)
+        ]
+        return max(latest, key=lambda path: self._edits.get(path, 0.0))
+
+    def _last_run(self, wanted: Words, since: float) -> Run | None:
+        runs = self._runs.get(wanted[0], ())
+        fitting = (run for words, run in runs if run.at > since and covers(words, wanted))
+        return max(fitting, key=lambda run: run.at, default=None)
+
+    def _fitting(self, glob: str) -> Iterator[str]:
+        """Yields the edited files that fit, newest first, trying only those with the glob's fixed text."""
+        paths, clue, start = self._newest_first, _fixed_text(glob), 0
+        while (found := paths.find(clue, start)) >= 0 and (end := paths.find("\n", found)) >= 0:
+            path = paths[paths.rfind("\n", 0, found) + 1 : end]
+            if path in self._edits and names(path, glob):
+                yield path
+            start = end + 1
+
+
+def debt_before(step: StepTrigger, parsed: ParsedCall, work: Work, now: float) -> Debt | None:
+    """Returns what is owed before a call, counting what its line does first (`make lint && git push`)."""
+    commands = [command for command in parsed.commands if command.program and not command.wraps]
+    for position, command in enumerate(commands):
+        if any(covers(words_of(command), words) for words in commands_in(step.before)):
+            pipefail = "pipefail" in parsed.call.command
+            earlier = [
+                (commands[at], stops_line_on_failure(commands[at : position + 1], pipefail))
+                for at in range(position)
+            ]
+            return Debts(work.supposing(earlier, parsed, now) if earlier else work).of(step)
+    return None
+
+
+def names(path: str, glob: str) -> bool:
+    """Tells whether a step's glob means this file. One with no slash means it in any folder."""
+    return fits(path, glob) or ("/" not in glob and fits(path.rpartition("/")[2], glob))
+
+
+@lru_cache(maxsize=2048)
+def _fixed_text(glob: str) -> str:
+    return max((part.strip("/") for part in re.split(r"[*?]", glob)), key=len)

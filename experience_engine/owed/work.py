@@ -1,0 +1,201 @@
+"""What one session has done, as far as steps and "unless asked" need to know it.
+
+A call is reported twice, by its hook and by its transcript, in either order and perhaps minutes apart. So the
+record holds only the latest time for each file and each command, and a second report changes nothing.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
+
+from experience_engine.core.asking import agrees, closing_question
+from experience_engine.core.calls import ParsedCall
+from experience_engine.core.events import Outcome
+from experience_engine.core.redact import redact
+from experience_engine.core.shell import Command
+from experience_engine.owed.edits import files_edited, files_removed, is_in_project
+from experience_engine.owed.passing import results
+from experience_engine.owed.spelling import words_of
+
+MAX_FILES = 1000
+MAX_RUNS = 200
+MAX_PATH = 300
+SAME_EVENT = 5.0
+"""A hook and a transcript put one event within this many seconds of each other."""
+_TICK = 1e-6
+_SAME_INSTANT = 0.01
+
+V = TypeVar("V")
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    at: float
+    passed: bool
+    certain: bool = True
+    """False while only its output has been seen, and not its exit status."""
+
+
+@dataclass(frozen=True, slots=True)
+class Work:
+    id: str
+    """The session's key. Its subagents' calls count as its own."""
+    project: str
+    edits: Mapping[str, float] = field(default_factory=dict)
+    """When each file was last edited."""
+    runs: Mapping[str, Run] = field(default_factory=dict)
+    """The last run of each command, by its words."""
+    called_at: float = 0.0
+    """When its latest call ended."""
+    hooked_at: float = 0.0
+    """When a hook last reported a call."""
+    edited_at: float = 0.0
+    declined_at: float = 0.0
+    turn_at: float = 0.0
+    """When the person last spoke."""
+    prompt: str = ""
+    offer: str = ""
+    """The agent's question to which the prompt is the answer."""
+    question: str = ""
+    """The question with which the agent's latest message in this turn ends."""
+    question_at: float = 0.0
+
+    @property
+    def active_at(self) -> float:
+        return max(self.called_at, self.turn_at)
+
+    @property
+    def request(self) -> str:
+        """What the person last asked for. A "yes" to "Shall I commit?" asks for a commit."""
+        return f"{self.prompt}\n{self.offer}" if self.offer and agrees(self.prompt) else self.prompt
+
+    @property
+    def changed_this_turn(self) -> bool:
+        return self.edited_at > self.turn_at
+
+    @property
+    def was_interrupted(self) -> bool:
+        return self.declined_at > self.turn_at and self.declined_at >= self.called_at
+
+    @property
+    def awaits_answer(self) -> bool:
+        return bool(self.question) and self.question_at >= self.called_at
+
+    def request_at(self, at: float) -> str:
+        """Returns the request that held at a past time, or nothing if a later one has replaced it."""
+        return self.request if at >= self.turn_at else ""
+
+    def with_prompt(self, prompt: str, at: float) -> Work:
+        if at < self.turn_at:
+            return self
+        if prompt == self.prompt and at - self.turn_at < SAME_EVENT and not self.question:
+            return replace(self, turn_at=at)
+        return replace(self, turn_at=at, prompt=prompt, offer=self.question, question="")
+
+    def with_reply(self, text: str, at: float) -> Work:
+        """Takes a message of the agent. A lagging transcript may bring it after the answer to it."""
+        question = redact(closing_question(text))
+        if at < self.question_at - SAME_EVENT:
+            return self
+        if at < self.turn_at:
+            return replace(self, offer=question, question_at=at)
+        return replace(self, question=question, question_at=at)
+
+    def with_call(self, parsed: ParsedCall, ended: float, *, by_hook: bool, no_status: bool = False) -> Work:
+        """Takes a finished call. With `no_status`, only its output can say how it went."""
+        outcome = parsed.call.outcome
+        if outcome is Outcome.DECLINED:
+            return replace(self, declined_at=max(self.declined_at, ended))
+        if outcome is Outcome.REFUSED or (outcome is Outcome.UNKNOWN and not no_status):
+            return self
+        update = _Update(self, started=ended if by_hook else parsed.call.at, ended=ended, by_hook=by_hook)
+        if outcome is not Outcome.FAILED:
+            for change in parsed.changes:
+                update.edit(change.path)
+        for command, passed in results(parsed):
+            if passed is not False:
+                update.edit_with(command, parsed)
+            if passed is not None:
+                update.run(command, passed, certain=outcome is not Outcome.UNKNOWN)
+        return update.finish()
+
+    def supposing(self, commands: list[tuple[Command, bool]], parsed: ParsedCall, now: float) -> Work:
+        """Returns the work as it will be once these commands have run, each passing or not counting."""
+        at = max(now, self.called_at)
+        update = _Update(self, started=at + _SAME_INSTANT, ended=at, by_hook=True)
+        for command, counts in commands:
+            update.edit_with(command, parsed)
+            if counts:
+                update.run(command, passed=True, certain=True)
+        return update.finish()
+
+
+class _Update:
+    """Adds the edits and runs of one call, in their order."""
+
+    def __init__(self, work: Work, *, started: float, ended: float, by_hook: bool) -> None:
+        self._work = work
+        self._started = started
+        self._by_hook = by_hook
+        self._edits = work.edits
+        self._runs = work.runs
+        self._edited_at = work.edited_at
+        # Hosts stamp the calls of one batch alike, and then the order of arrival is all that there is.
+        self._at = work.called_at if 0 <= work.called_at - ended < _SAME_INSTANT else ended
+
+    def edit(self, path: str) -> None:
+        if is_in_project(path) and len(path) <= MAX_PATH and self._is_news(self._edits.get(path, 0.0)):
+            self._edits = _with_latest(self._edits, path, self._next(), MAX_FILES)
+            self._edited_at = max(self._edited_at, self._at)
+
+    def edit_with(self, command: Command, parsed: ParsedCall) -> None:
+        for path in files_edited(command, parsed)[:MAX_FILES]:
+            self.edit(redact(path))
+        # A scratch file that was written and removed again leaves nothing to check.
+        gone = {
+            path for path in files_removed(command, parsed) if self._edits.get(path, self._at + 1) <= self._at
+        }
+        if gone:
+            self._edits = {path: at for path, at in self._edits.items() if path not in gone}
+            self._edited_at = max(self._edits.values(), default=0.0)
+
+    def run(self, command: Command, passed: bool, certain: bool) -> None:
+        key = redact(" ".join(words_of(command)))
+        known = self._runs.get(key)
+        if known is None or self._is_news(known.at):
+            self._runs = _with_latest(self._runs, key, Run(self._next(), passed, certain), MAX_RUNS)
+        elif not known.certain and self._at > known.at - SAME_EVENT:
+            self._runs = {**self._runs, key: Run(known.at, passed)}
+
+    def finish(self) -> Work:
+        work = self._work
+        return replace(
+            work,
+            edits=self._edits,
+            runs=self._runs,
+            edited_at=self._edited_at,
+            called_at=max(work.called_at, self._at),
+            hooked_at=self._at if self._by_hook else work.hooked_at,
+        )
+
+    def _is_news(self, known_at: float) -> bool:
+        """A hook reports a call as it ends, so it has reported every call that began before that."""
+        if self._by_hook:
+            return True
+        return self._started > known_at if known_at <= self._work.hooked_at else self._at >= known_at
+
+    def _next(self) -> float:
+        self._at += _TICK
+        return self._at
+
+
+def _with_latest(known: Mapping[str, V], key: str, value: V, limit: int) -> dict[str, V]:
+    """Returns a copy that has the key last, and that has dropped its first key if it was full."""
+    latest = dict(known)
+    latest.pop(key, None)
+    latest[key] = value
+    if len(latest) > limit:
+        del latest[next(iter(latest))]
+    return latest
