@@ -1,19 +1,23 @@
 """Takes secrets and terminal escapes out of text before it is stored, logged, embedded or sent.
 
 One Aho-Corasick pass finds the cues of all rules, and a rule is tried only at its own cues and within a
-bounded reach. Clean text therefore costs one scan, and no text costs more than linear time.
+bounded reach. Two more passes find what looks generated. So no text costs more than linear time.
 """
 
 from __future__ import annotations
 
 import re
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from ahocorasick_rs import AhoCorasick
 
 from experience_engine.core.events import Call, Change, Message
-from experience_engine.core.secret_rules import REDACTED, RULES, Span
+from experience_engine.core.secret_rules import RULES
+from experience_engine.core.secret_rules.appearance import by_appearance
+from experience_engine.core.secret_rules.names import kind_of
+from experience_engine.core.secret_rules.values import REDACTED, Span, is_hexadecimal, looks_like_password
 
 E = TypeVar("E", bound=Message | Call)
 
@@ -28,37 +32,142 @@ _UNPRINTABLE = re.compile(
     rf"|[{''.join(_CONTROL_CUES + _DIRECTION_CUES)}\ud800-\udfff]"
 )
 _LONE_RETURN = re.compile(r"\r(?!\n)")
+_ABOUT_SECRETS = re.compile(
+    r"(?i)token|secret|passw|credential|api.?key|_(?:key|pass|pw)\b|\.key\b"
+    r"|\bop read|\bpass show|openssl rand"
+)
+"""A command or a file that may hold a secret with no name beside it."""
+_LONE_VALUE = re.compile(r"^(?: *\d+[\t→])?(\S{6,200})\r?$", re.MULTILINE)
+_LONGEST_LONE_TEXT = 1000
+MAX_CUES = 5000
+"""A text is blanked from its next cue on, which bounds the work without letting a secret through."""
+_LONGEST_LEAD = 200
+"""How far before its cue a secret may start."""
+_MOST_REPEATED = 8
+"""How many of a call's secrets are also looked for where nothing marks them."""
 
 
 def redact(text: str) -> str:
-    """The text with each secret replaced by `[REDACTED]`, and with nothing that a terminal would obey."""
+    """Replaces each secret by `[REDACTED]`, and drops whatever a terminal would obey."""
+    return _redact(text, [])
+
+
+def names_a_secret(text: str) -> bool:
+    """Tells whether a rule finds a secret, looks aside. It is for ids, which may well look generated."""
+    text, hits = _scan(text)
+    return any(_by_rules(text, hits))
+
+
+def find_secrets(text: str) -> list[Span]:
+    """Says where the secrets are in a text that has no terminal escapes."""
+    return _merged(*_scan(text))
+
+
+def redact_event(event: E) -> E:
+    """Redacts all the text of an event. Returns the same object if it was clean."""
+    if isinstance(event, Message):
+        text = redact(event.text)
+        return event if text == event.text else replace(event, text=text)
+    return cast(E, _redact_call(event))
+
+
+def _redact_call(call: Call) -> Call:
+    found: list[str] = []
+    call = _with_texts(call, lambda text: _redact(text, found))
+    call = _without_lone_values(call)
+    if found:
+        # An error often repeats the value that it was given, with nothing to say what that is.
+        call = _with_texts(call, lambda text: _without(text, found))
+    if call.arguments:
+        arguments = {redact(name): _redact_argument(name, value) for name, value in call.arguments.items()}
+        call = call if arguments == call.arguments else replace(call, arguments=arguments)
+    return call
+
+
+def _redact(text: str, found: list[str]) -> str:
+    """Adds the secrets to `found`."""
+    if not text:
+        return text
+    text, hits = _scan(text)
+    if not (spans := _merged(text, hits)):
+        return text
+    secrets = [text[start:end] for start, end in spans[:_MOST_REPEATED]]
+    distinctive = [secret for secret in secrets if looks_like_password(secret) or is_hexadecimal(secret)]
+    found += distinctive[: _MOST_REPEATED - len(found)]
+    edges = [0, *(edge for span in spans for edge in span), len(text)]
+    kept = (text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+    return _without(REDACTED.join(kept), distinctive)
+
+
+def _scan(text: str) -> tuple[str, list[tuple[int, int, int]]]:
+    """Returns the text without its escapes, and the cues in that."""
     if "\r" in text:
         text = _LONE_RETURN.sub("\n", text)
     try:
         hits = _SCANNER.find_matches_as_indexes(text, overlapping=True)
+        if not hits or max(hits)[0] < len(_CUES):
+            return text, hits
     except UnicodeEncodeError:  # a lone surrogate
-        return redact(_UNPRINTABLE.sub("", text))
-    if not hits:
+        pass
+    # Escapes go first, because a colour code in the middle of a secret would hide it.
+    return _scan(_UNPRINTABLE.sub("", text))
+
+
+def _by_rules(text: str, hits: list[tuple[int, int, int]]) -> Iterator[Span]:
+    latest = (0, 0)
+    for number, cue, _ in hits:
+        if not latest[0] <= cue < latest[1]:
+            for latest in _CUES[number][1](text, cue):
+                yield latest
+
+
+def _merged(text: str, hits: list[tuple[int, int, int]]) -> list[Span]:
+    read = hits[MAX_CUES][1] if len(hits) > MAX_CUES else len(text)
+    unread = [(max(read - _LONGEST_LEAD, 0), len(text))] if read < len(text) else []
+    merged: list[Span] = []
+    for start, end in sorted((*_by_rules(text, hits[:MAX_CUES]), *by_appearance(text[:read]), *unread)):
+        if merged and start <= merged[-1][1]:
+            merged[-1] = merged[-1][0], max(merged[-1][1], end)
+        else:
+            merged.append((start, end))
+    return merged
+
+
+def _without(text: str, secrets: list[str]) -> str:
+    for secret in secrets:
+        text = text.replace(secret, REDACTED)
+    return text
+
+
+def _with_texts(call: Call, change: Callable[[str], str]) -> Call:
+    command, output = change(call.command), change(call.output)
+    changes = tuple(Change(change(one.path), change(one.old), change(one.new)) for one in call.changes)
+    paths = tuple(map(change, call.paths))
+    if (command, output, changes, paths) == (call.command, call.output, call.changes, call.paths):
+        return call
+    return replace(call, command=command, output=output, changes=changes, paths=paths)
+
+
+def _without_lone_values(call: Call) -> Call:
+    """Blanks the bare value that `gh auth token` prints, or that a file such as `master.key` holds."""
+    output = _blank_lone_values(call.output, " ".join((call.command[:1000], *call.paths[:1])))
+    changes = tuple(
+        Change(one.path, _blank_lone_values(one.old, one.path), _blank_lone_values(one.new, one.path))
+        for one in call.changes
+    )
+    return (
+        call
+        if (output, changes) == (call.output, call.changes)
+        else replace(call, output=output, changes=changes)
+    )
+
+
+def _blank_lone_values(text: str, source: str) -> str:
+    if not 0 < len(text) <= _LONGEST_LONE_TEXT or not (values := _LONE_VALUE.findall(text)):
         return text
-    if max(hits)[0] >= len(_CUES):
-        # Escapes go first, because a colour code in the middle of a secret would hide it.
-        return redact(_UNPRINTABLE.sub("", text))
-    return _blank(text, _secrets(text, hits))
-
-
-def redact_event(event: E) -> E:
-    """The event with all its text redacted; the same object if it was clean."""
-    if isinstance(event, Message):
-        text = redact(event.text)
-        return event if text == event.text else replace(event, text=text)
-    command, output = redact(event.command), redact(event.output)
-    changes = tuple(Change(redact(one.path), redact(one.old), redact(one.new)) for one in event.changes)
-    paths = tuple(map(redact, event.paths))
-    arguments = {redact(name): _redact_argument(name, value) for name, value in event.arguments.items()}
-    before = (event.command, event.output, event.changes, event.paths, event.arguments)
-    if (command, output, changes, paths, arguments) == before:
-        return event
-    return replace(event, command=command, output=output, changes=changes, paths=paths, arguments=arguments)
+    if source.startswith(("git ", "ls ")) or not _ABOUT_SECRETS.search(source):
+        return text
+    return _without(text, [value for value in values if looks_like_password(value) or is_hexadecimal(value)])
 
 
 def _redact_argument(name: str, value: str) -> str:
@@ -66,23 +175,5 @@ def _redact_argument(name: str, value: str) -> str:
     if value and name.lower().endswith("secret"):
         return REDACTED
     value = redact(value)
-    return REDACTED if redact(f'{name}="{value}"').endswith(f'="{REDACTED}"') else value
-
-
-def _secrets(text: str, hits: list[tuple[int, int, int]]) -> list[Span]:
-    spans: list[Span] = []
-    for number, start, _ in hits:
-        already_found = spans and spans[-1][0] <= start < spans[-1][1]
-        if not already_found and (span := _CUES[number][1](text, start)):
-            spans.append(span)
-    return spans
-
-
-def _blank(text: str, spans: list[Span]) -> str:
-    pieces: list[str] = []
-    done = 0
-    for start, end in sorted(spans):
-        if start >= done:
-            pieces += (text[done:start], REDACTED)
-        done = max(done, end)
-    return "".join((*pieces, text[done:])) if spans else text
+    is_secret = kind_of(name[:100]) and redact(f'{name}="{value}"').endswith(f'="{REDACTED}"')
+    return REDACTED if is_secret else value

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, AliasChoices, BaseModel, ConfigDict, Field, model_validator
 
-from experience_engine.core.redact import redact
+from experience_engine.core.redact import names_a_secret
 from experience_engine.server.memories.filters import Filters
 
 _LAST_MILLISECOND = 253_402_214_400_000
@@ -14,7 +14,7 @@ _LAST_MILLISECOND = 253_402_214_400_000
 
 
 def _storable(name: str) -> str:
-    if not name.strip() or not name.isprintable() or redact(name) != name:
+    if not name.strip() or not name.isprintable() or names_a_secret(name):
         raise ValueError("it must be printable, and hold nothing that looks like a secret")
     return name
 
