@@ -18,6 +18,40 @@ find_python() {
     fail "Experience Engine needs Python 3.11 or later, and none is on the PATH."
 }
 
+# Turns pip's output into one line that counts the packages. It fails if pip did.
+show_progress() {
+    count=0
+    while read -r verb name _; do
+        case $verb in
+            Collecting)
+                count=$((count + 1))
+                if [ -t 1 ]; then
+                    printf '\r\033[K  Fetching package %s: %s' "$count" "${name%%[!A-Za-z0-9._-]*}"
+                elif [ $((count % 10)) = 1 ]; then
+                    echo "  Fetching package $count: ${name%%[!A-Za-z0-9._-]*}"
+                fi
+                ;;
+            Installing)
+                [ "$name" = collected ] || continue
+                [ ! -t 1 ] || printf '\r\033[K'
+                echo "  Unpacking"
+                ;;
+            pip-failed) return 1 ;;
+        esac
+    done
+}
+
+# Prints, as pip spells them, the extras that an earlier install has: an upgrade keeps them.
+extras_in() {
+    found=
+    for pair in anthropic:anthropic openai:openai postgres:psycopg chroma:chromadb vertex:google/genai; do
+        for folder in "$1"/lib/python*/site-packages/"${pair#*:}"; do
+            [ ! -d "$folder" ] || found="${found:+$found,}${pair%:*}"
+        done
+    done
+    echo "${found:+[$found]}"
+}
+
 # install ENVIRONMENT PIP_ARGUMENT...
 install() {
     venv=$1
@@ -32,7 +66,8 @@ install() {
         "$venv/bin/python" -m pip --version >/dev/null 2>&1 || "$python" -m venv --clear "$venv"
         set -- "$venv/bin/python" -m pip install "$@"
     fi
-    "$@" --prefer-binary --quiet --disable-pip-version-check || fail "pip could not install it. Mend what it reports, and try again."
+    { PYTHONUNBUFFERED=1 "$@" --prefer-binary --disable-pip-version-check --no-warn-script-location || echo pip-failed; } |
+        show_progress || fail "pip could not install it. Fix what it reports, and try again."
 }
 
 put_on_path() {
@@ -74,6 +109,10 @@ if [ "${1:-}" = --test ]; then
 fi
 
 environment="${XDG_DATA_HOME:-$HOME/.local/share}/experience-engine-venv"
-install "$environment" "${checkout}[anthropic,openai,postgres]"
+# Most modules of the dependencies are never imported, and their bytecode would add a quarter to the size.
+install "$environment" --no-compile "$checkout$(extras_in "$environment")"
+echo "  Compiling what the daemon uses"
+"$environment/bin/python" -I -c 'import experience_engine.server.serving, experience_engine.cli.setup'
+echo "Installed, in $(du -sm "$environment" | cut -f1) MB."
 put_on_path "$environment/bin/experience"
 exec "$environment/bin/experience" setup "$@"

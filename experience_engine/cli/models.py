@@ -10,11 +10,11 @@ import click
 from experience_engine.cli.terminal import say
 from experience_engine.core.errors import ExperienceError
 from experience_engine.home import Home
+from experience_engine.install.extras import install_missing_extras
 from experience_engine.providers import (
     BRAIN_PRESETS,
     EMBED_PRESETS,
     Preset,
-    ProviderError,
     make_brain,
     make_embedder,
     ollama_models,
@@ -40,7 +40,7 @@ def choose_models(settings: Settings, home: Home, *, ask: bool, local: bool) -> 
         chosen |= _ask("embed", "Embeddings", EMBED_PRESETS, settings.embed_provider, has["embed"])
         try:
             return _tried(chosen, settings, home)
-        except ProviderError as error:
+        except ExperienceError as error:
             say(str(error), "red")
         if not click.confirm("Choose again? (no keeps the present models)", default=True):
             return {}
@@ -90,6 +90,7 @@ def _ask(role: str, title: str, presets: Mapping[str, Preset], default: str, pul
 
 def _tried(chosen: dict[str, str], settings: Settings, home: Home) -> dict[str, str]:
     trial = settings.model_copy(update=chosen)
+    install_missing_extras(trial, say)
     if brain := make_brain(trial):
         brain.ask("Reply with the word: ready")
         say(f"{brain.name} answers.")

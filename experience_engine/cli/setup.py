@@ -21,6 +21,7 @@ from experience_engine.hosts.base import FileEdit, Host
 from experience_engine.hosts.registry import any_of
 from experience_engine.install import service as login
 from experience_engine.install.config_file import plan_settings
+from experience_engine.install.extras import install_missing_extras
 from experience_engine.launcher import hook_command, own_command, places, write_launcher
 from experience_engine.settings import load_settings
 
@@ -46,6 +47,7 @@ def setup(
     """Connect your agents, learn from their history, and return when advice is live."""
     connection = Connection()
     home, settings = connection.home, load_settings(connection.home.config_file)
+    install_missing_extras(settings, say)
     hosts = [
         host for name, host in HOSTS.items() if (name in agents if agents else host.is_installed(os.environ))
     ]

@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
-import io
 import os
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import IO
+from typing import IO, cast
 
-import zstandard
 from pydantic_core import from_json
 
 from experience_engine.hosts.base import MALFORMED, Batch, Json
 from experience_engine.hosts.parser import Parser
 from experience_engine.hosts.records import decode, records
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 OPENING_LINES = 200
 """How far into a file its format and its session are looked for."""
@@ -175,11 +179,10 @@ def plain_records(path: Path) -> Records:
 
 
 def compressed_records(path: Path) -> Records:
-    with path.open("rb") as packed:
-        unpacked = zstandard.ZstdDecompressor().stream_reader(packed, read_across_frames=True)
+    with zstd.open(path) as unpacked:
         try:
-            yield from records(io.BufferedReader(unpacked))
-        except zstandard.ZstdError:
+            yield from records(cast(IO[bytes], unpacked))
+        except (zstd.ZstdError, EOFError):
             yield 0, None
 
 

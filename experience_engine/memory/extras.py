@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import Any
 
+from experience_engine.extras import explain_missing
 from experience_engine.memory.errors import MemoryError
 
 
@@ -10,6 +11,4 @@ def import_extra(module: str, extra: str) -> Any:
     try:
         return import_module(module)
     except ImportError as error:
-        raise MemoryError(
-            f"Cannot import {module} ({error}). Install Experience Engine with its `{extra}` extra."
-        ) from error
+        raise MemoryError(f"Cannot import {module} ({error}). {explain_missing('This', extra)}") from error

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from experience_engine.core.redact import redact
 from experience_engine.core.secret_rules import REDACTED
 from experience_engine.core.words import shorten
+from experience_engine.extras import explain_missing
 from experience_engine.providers.base import ProviderError
 from experience_engine.providers.endpoints import Endpoint, read_endpoint
 from experience_engine.providers.presets import Preset
@@ -113,9 +114,7 @@ class Service:
 
     def _explain(self, error: Exception) -> ProviderError:
         if isinstance(error, ImportError) and (extra := self.preset.extra):
-            return ProviderError(
-                f"{self.preset.title} needs the `{extra}` extra: pip install 'experience-engine[{extra}]'"
-            )
+            return ProviderError(explain_missing(self.preset.title, extra))
         if status := getattr(error, "status_code", None):
             return self.failure(self._refusal(status, str(getattr(error, "body", None) or error)))
         # Three clients on two HTTP libraries have no classes in common, but they name them alike.

@@ -13,6 +13,7 @@ import sqlalchemy as sql
 from sqlalchemy.schema import CreateSchema
 
 from experience_engine.core.lessons import make_id
+from experience_engine.extras import explain_missing
 from experience_engine.home import Home
 from experience_engine.memory.errors import MigrationError
 from experience_engine.memory.migrations import MigrationRegistry, apply_pending, current_version, exclusive
@@ -199,9 +200,7 @@ def _postgres(address: str, home: Home) -> Database:
             hide_parameters=True,
         )
     except ImportError:
-        raise StoreError(
-            "`database_url` needs the PostgreSQL driver. Install Experience Engine with its `postgres` extra."
-        ) from None
+        raise StoreError(explain_missing("`database_url`", "postgres")) from None
     name = url.set(query={}).render_as_string(hide_password=True)
     # By the database's name, so that what was meant for one team never goes to another.
     return Database(engine, name, spool=home.folder / f"unsaved-{make_id(name)}")

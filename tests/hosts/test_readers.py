@@ -6,10 +6,10 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-import zstandard
 
 from experience_engine.core.errors import ExperienceError
 from experience_engine.hosts import find_transcripts, open_text, open_transcript, readers, records
+from experience_engine.hosts.readers import zstd
 from tests.hosts.support import (
     FIXTURES,
     as_lines,
@@ -189,7 +189,7 @@ def test_a_document_past_the_limit_is_not_loaded(tmp_path):
 
 def test_a_damaged_archive_gives_what_comes_before_the_damage(tmp_path):
     path = tmp_path / "s.jsonl.zst"
-    path.write_bytes(zstandard.compress(calls(*map(str, range(100))).encode()) + b"not an archive")
+    path.write_bytes(zstd.compress(calls(*map(str, range(100))).encode()) + b"not an archive")
     reader = open_transcript(path)
     assert ids(reader)[:2] == ["0", "1"]
     assert reader.skipped == 1

@@ -1,10 +1,10 @@
 """What the real CLIs wrote, in every format, gives the same events."""
 
 import pytest
-import zstandard
 
 from experience_engine.core.events import MARKER, CallKind, Outcome, Speaker
 from experience_engine.hosts import open_transcript, started_at, transcripts_under
+from experience_engine.hosts.readers import zstd
 from tests.hosts.support import (
     FIXTURES,
     calls_in,
@@ -137,7 +137,7 @@ def test_migrating_a_rollout_keeps_every_id(tmp_path):
 def test_a_compressed_rollout_is_read_unless_the_plain_one_is_there(tmp_path):
     (plain,) = copy_of("codex/scenario", tmp_path)
     packed = plain.with_suffix(".jsonl.zst")
-    packed.write_bytes(zstandard.compress(plain.read_bytes()))
+    packed.write_bytes(zstd.compress(plain.read_bytes()))
     expected = read_all([plain])
     assert list(transcripts_under(tmp_path)) == [plain]
 

@@ -221,7 +221,7 @@ def test_an_unusable_setting_is_named_before_anything_is_sent(fake, provider, ch
 @pytest.mark.parametrize(("provider", "extra"), [("gemini", "openai"), ("claude", "anthropic")])
 def test_a_missing_client_names_its_extra(fake, provider, extra, monkeypatch):
     monkeypatch.setitem(sys.modules, extra, None)
-    with pytest.raises(ProviderError, match=rf"experience-engine\[{extra}\]"):
+    with pytest.raises(ProviderError, match=rf"`{extra}` extra.* install '{extra}>="):
         brain(fake, provider).ask("Judge.")
 
 

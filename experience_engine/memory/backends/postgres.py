@@ -8,6 +8,7 @@ from typing import Any
 import sqlalchemy as sql
 from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
 
+from experience_engine.extras import explain_missing
 from experience_engine.memory.backends.sql import SQLMemoryStore
 from experience_engine.memory.errors import MemoryError
 
@@ -34,9 +35,7 @@ class PostgresMemoryStore(SQLMemoryStore):
         try:
             return create_async_engine(url, pool_pre_ping=True, hide_parameters=True)
         except ImportError:
-            raise MemoryError(
-                "PostgresMemoryStore needs psycopg. Install Experience Engine with its `postgres` extra."
-            ) from None
+            raise MemoryError(explain_missing("PostgresMemoryStore", "postgres")) from None
 
     def _for_migration(self, driver: Any) -> AbstractContextManager[object]:
         from experience_engine.memory.backends.raw_postgres import RawConnection  # imports psycopg
