@@ -1,16 +1,20 @@
-"""What every route needs: its input checked, the engine reached safely, and a JSON reply."""
+"""Makes routes of plain functions: the input is checked, the work runs on a thread, and the reply is JSON."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Awaitable, Callable, Mapping
+from inspect import signature
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 import pydantic_core
 from pydantic import BaseModel, ValidationError
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.middleware.exceptions import ExceptionMiddleware
 from starlette.requests import Request
 from starlette.responses import Response
+from starlette.routing import Route
 
 if TYPE_CHECKING:
     from experience_engine.engine import Engine
@@ -20,6 +24,42 @@ MAX_BODY = 1024 * 1024
 
 T = TypeVar("T")
 M = TypeVar("M", bound=BaseModel)
+ErrorHandler = Callable[[Request, Exception], Awaitable[Response]]
+
+
+def route(
+    path: str,
+    handler: Callable[..., object],
+    model: type[BaseModel] | None = None,
+    *,
+    method: Literal["GET", "POST"] = "POST",
+    limit: int = MAX_BODY,
+    guard: Callable[[Request], object] | None = None,
+    errors: Mapping[type[Exception], ErrorHandler] | None = None,
+) -> Route:
+    """Makes a route that calls `handler(daemon, body)`, or with no `model`, `handler(daemon)`.
+
+    The body is the request's JSON, or for a GET its query and path parameters, validated by `model`.
+    A handler with a parameter named `request` gets that too. It returns a `Response`, or data for JSON.
+    `guard` runs before the body is read, and raises to refuse. `errors` replaces the usual error replies.
+    """
+    takes_request = "request" in signature(handler).parameters
+
+    def respond(request: Request, *validated: BaseModel) -> Response:
+        result = handler(daemon(request), *validated, **({"request": request} if takes_request else {}))
+        return result if isinstance(result, Response) else reply(result)
+
+    async def endpoint(request: Request) -> Response:
+        if guard:
+            guard(request)
+        validated = []
+        if model:
+            validated.append(_query(request, model) if method == "GET" else await body(request, model, limit))
+        # Hooks wait on the event loop, so neither the work nor its serialising is done there.
+        return await run_in_threadpool(respond, request, *validated)
+
+    middleware = [Middleware(ExceptionMiddleware, handlers=errors)] if errors else None
+    return Route(path, endpoint, methods=[method], middleware=middleware)
 
 
 def daemon(request: Request) -> Daemon:
@@ -28,22 +68,22 @@ def daemon(request: Request) -> Daemon:
 
 
 def engine(request: Request) -> Engine:
-    """Answers 503, with the reason, while the store is locked or refused."""
+    """Returns the engine. While the store is locked or refused, the request gets a 503 with the reason."""
     return daemon(request).engine
 
 
 async def read(request: Request, work: Callable[[Engine], T]) -> T:
-    """Runs off the event loop, which hooks are waiting on."""
+    """Runs `work` off the event loop, which hooks are waiting on."""
     return await run_in_threadpool(work, engine(request))
 
 
 async def write(request: Request, work: Callable[[Engine], T]) -> T:
-    """Runs as the one writer, and saves what it changed."""
+    """Runs `work` as the one writer, and saves what it changed."""
     return await run_in_threadpool(daemon(request).write, work)
 
 
 def reply(data: object, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
-    """Takes dataclasses and pydantic models as well as plain data."""
+    """Makes a JSON response of plain data, dataclasses or pydantic models."""
     return Response(pydantic_core.to_json(data, inf_nan_mode="null"), status, headers, "application/json")
 
 
@@ -60,7 +100,7 @@ async def raw_body(request: Request, limit: int) -> bytes:
 
 
 async def json_body(request: Request, limit: int = MAX_BODY) -> dict[str, Any]:
-    """The body as a JSON object, whatever its Content-Type. No body is an empty object."""
+    """Reads the body as a JSON object, whatever its Content-Type. No body is an empty object."""
     text = (await raw_body(request, limit)).removeprefix(b"\xef\xbb\xbf").strip() or b"{}"
     try:
         # Unlike `json.loads`, this stops at 200 levels and refuses text that could not be stored.
@@ -76,8 +116,8 @@ async def body(request: Request, model: type[M], limit: int = MAX_BODY) -> M:
     return _validate(model, await json_body(request, limit))
 
 
-def query(request: Request, model: type[M]) -> M:
-    return _validate(model, dict(request.query_params))
+def _query(request: Request, model: type[M]) -> M:
+    return _validate(model, {**request.query_params, **request.path_params})
 
 
 def _validate(model: type[M], data: dict[str, Any]) -> M:

@@ -67,7 +67,7 @@ def test_requests_and_replies_fit_it(api, spec, lead):
         if "requestBody" in operation:
             check(spec, operation["requestBody"]["content"], fields)
         assert exchange(api, spec, path, fields, lead).status == 200
-        needs_token = operation.get("security") != []
+        needs_token = "security" in operation
         assert exchange(api, spec, path, fields, lead, token=False).status == (401 if needs_token else 200)
 
 

@@ -1,7 +1,7 @@
 """What was accepted through the API stays, and what was deleted stays gone."""
 
 from experience_engine.server.memories import writes
-from experience_engine.server.memories.asks import Add, Delete
+from experience_engine.server.memories.bodies import Add, Delete
 from experience_engine.skills.casebook import MOST_DRAFTS
 from tests.support.story import START
 from tests.support.tasks import messages

@@ -10,9 +10,6 @@ from dataclasses import asdict
 from typing import Literal, TypeVar
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
-from starlette.concurrency import run_in_threadpool
-from starlette.requests import Request
-from starlette.responses import Response
 from starlette.routing import Route
 
 from experience_engine import steering
@@ -65,12 +62,7 @@ class _Trial(_Form):
 
 
 def _action(name: str, model: type[M], act: Callable[[Daemon, M], Reply]) -> Route:
-    async def endpoint(request: Request) -> Response:
-        access.require_key(request)
-        form = await web.body(request, model)
-        return web.reply(await run_in_threadpool(act, web.daemon(request), form))
-
-    return Route(f"/do/{name}", endpoint, methods=["POST"])
+    return web.route(f"/do/{name}", act, model, guard=access.require_key)
 
 
 def _steer(name: str, change: Callable[[Engine, str, float], object], message: str) -> Route:

@@ -10,7 +10,6 @@ from math import ceil
 from typing import Any, Generic, TypeVar
 from urllib.parse import urlencode
 
-from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
@@ -100,7 +99,10 @@ def labels_in(engine: Engine) -> dict[str, str]:
 
 
 def page(path: str, template: str, build: Callable[[Look], Context]) -> Route:
-    def respond(look: Look) -> Response:
+    def respond(daemon: Daemon, request: Request) -> Response:
+        if not access.visit_of(request):
+            return html("sign-in.html", {}, 401)
+        look = Look(request, daemon, time.time())
         shared = {"look": look, "now": look.now, "daemon": look.daemon}
         try:
             return html(template, shared | {"labels": labels_in(look.engine)} | build(look))
@@ -110,10 +112,4 @@ def page(path: str, template: str, build: Callable[[Look], Context]) -> Route:
             )
             return html("error.html", shared | {"status": status, "message": str(error)}, status)
 
-    async def endpoint(request: Request) -> Response:
-        if not access.visit_of(request):
-            return await access.signed_out(request)
-        # Hooks wait on the event loop, so nothing is sorted or rendered there.
-        return await run_in_threadpool(respond, Look(request, web.daemon(request), time.time()))
-
-    return Route(path, endpoint)
+    return web.route(path, respond, method="GET")

@@ -1,4 +1,4 @@
-"""Which cases a request is about. It sees only the namespaces that it names."""
+"""Turns a request's filters into a test of cases. A request sees only the namespaces that it names."""
 
 from __future__ import annotations
 
@@ -70,7 +70,7 @@ def _all_of(given: Any, named: set[tuple[str, object]], depth: int) -> Test:
         if name in ("AND", "OR"):
             if not isinstance(wanted, list):
                 raise ValueError(f"{name} takes a list of filters")
-            tests.append(_joined(name, [_all_of(it, named, depth + 1) for it in wanted]))
+            tests.append(_joined(name, [_all_of(inner, named, depth + 1) for inner in wanted]))
         elif name in _FIELDS and wanted is not None:
             tests += _comparisons(name, wanted if isinstance(wanted, dict) else {"eq": wanted}, named)
     return _joined("AND", tests)
@@ -87,9 +87,9 @@ def _comparisons(name: str, wanted: dict[str, Any], named: set[tuple[str, object
     for how, given in wanted.items():
         if how not in _OPERATORS or (how == "in") != isinstance(given, list):
             raise ValueError(f"{name} takes a value, `in` with a list, or gt, gte, lt or lte with a value")
-        values = [_value(name, it) for it in (given if how == "in" else [given])]
+        values = [_value(name, each) for each in (given if how == "in" else [given])]
         if how in ("eq", "in"):
-            named.update((name, it) for it in values)
+            named.update((name, value) for value in values)
         yield comparison(how, set(values) if how == "in" else values[0])
 
 

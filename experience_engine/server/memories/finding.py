@@ -9,7 +9,7 @@ from typing import Any
 from experience_engine.engine import Engine
 from experience_engine.providers import ProviderError
 from experience_engine.search.finder import LONGEST_QUERY, PATIENCE
-from experience_engine.server.memories.asks import Get, Search
+from experience_engine.server.memories.bodies import Get, Search
 from experience_engine.server.memories.filters import Selection, group_of, session_id_of
 from experience_engine.skills.extraction import SESSIONS_NEEDED
 from experience_engine.skills.records import Case, Skill, Standing
@@ -25,69 +25,83 @@ _REQUESTS_OF_A_SKILL = 10
 _NO_MODEL = "A vector search needs an embedding model. Run `experience doctor`, or search by keyword."
 
 
-def search(engine: Engine, ask: Search) -> Json:
+def search(engine: Engine, body: Search) -> Json:
     memory = None
-    if "agent_memory" in ask.memory_types:
-        cases, skills = _selected(engine, ask.filters)
-        validated = [it for it in skills if it.standing is Standing.VALIDATED]
-        memory = {"cases": _best(engine, ask, cases), "skills": _best(engine, ask, validated)}
-    query = {"text": ask.query, "method": ask.method, "filters_applied": ask.filters.given}
+    if "agent_memory" in body.memory_types:
+        cases, skills = _selected(engine, body.filters)
+        validated = [skill for skill in skills if skill.standing is Standing.VALIDATED]
+        memory = {"cases": _best(engine, body, cases), "skills": _best(engine, body, validated)}
+    query = {"text": body.query, "method": body.method, "filters_applied": body.filters.given}
     others: Json = {"episodes": [], "profiles": [], "raw_messages": [], "original_data": None}
     return {"agent_memory": memory, "query": query, **others}
 
 
-def get(engine: Engine, ask: Get) -> Json:
-    cases, skills = _selected(engine, ask.filters)
-    live = [it for it in skills if it.standing is not Standing.RETIRED]
+def get(engine: Engine, body: Get) -> Json:
+    cases, skills = _selected(engine, body.filters)
+    live = [skill for skill in skills if skill.standing is not Standing.RETIRED]
     kinds: dict[str, Sequence[Case | Skill]] = {"agent_case": cases, "agent_skill": live}
 
     def rank(item: Json) -> tuple[object, str, str]:
-        number = item.get(ask.rank_by)
+        number = item.get(body.rank_by)
         return number if isinstance(number, float) else 0, item["timestamp"], item["id"]
 
-    items = sorted(map(_item, kinds.get(ask.memory_type, ())), key=rank, reverse=ask.rank_order == "desc")
-    page = items[(ask.page - 1) * ask.page_size : ask.page * ask.page_size]
-    lists = {f"{kind}s": page if kind == ask.memory_type else [] for kind in kinds}
+    items = sorted(map(_item, kinds.get(body.memory_type, ())), key=rank, reverse=body.rank_order == "desc")
+    page = items[(body.page - 1) * body.page_size : body.page * body.page_size]
+    lists = {f"{kind}s": page if kind == body.memory_type else [] for kind in kinds}
     return {**lists, "episodes": [], "profiles": [], "total_count": len(items), "count": len(page)}
 
 
 def _selected(engine: Engine, filters: Selection) -> tuple[list[Case], list[Skill]]:
-    """A skill passes the filters if one of its cases does."""
-    namespaces = filter(filters.names, {it.project for it in engine.cases})
-    cases = [it for name in namespaces for it in engine.cases.of_project(name) if filters.passes(it)]
-    return cases, list(filter(None, map(engine.skills.get, {it.cluster for it in cases})))
+    """Applies the filters. A skill passes if one of its cases does."""
+    namespaces = filter(filters.names, {case.project for case in engine.cases})
+    cases = [case for name in namespaces for case in engine.cases.of_project(name) if filters.passes(case)]
+    return cases, list(filter(None, map(engine.skills.get, {case.cluster for case in cases})))
 
 
-def _best(engine: Engine, ask: Search, records: Sequence[Case | Skill]) -> list[Json]:
-    query, keys = ask.query[:LONGEST_QUERY], [_keys(engine, it) for it in records]
-    asked = set() if ask.method == "vector" else set(cues_of(query))
-    texts = [] if ask.method == "keyword" else list({text for own in keys for text in own})
-    cosines = dict(zip(texts, engine.finder.closeness(query, texts, PATIENCE), strict=False)) if texts else {}
-    if ask.method == "vector" and texts and not cosines:
-        raise ProviderError(engine.finder.trouble or _NO_MODEL)
+def _best(engine: Engine, body: Search, records: Sequence[Case | Skill]) -> list[Json]:
+    query = body.query[:LONGEST_QUERY]
+    requests = [_requests_of(engine, record) for record in records]
+    words = set() if body.method == "vector" else set(cues_of(query))
+    cosines = _cosines(engine, query, list({text for own in requests for text in own}), body.method)
     found = []
-    for record, own in zip(records, keys, strict=True):
-        body = record.content if isinstance(record, Skill) else f"{record.insight} {' '.join(record.actions)}"
-        share = len(asked.intersection(cues_of(" ".join((*own, body))))) / len(asked) if asked else 0.0
+    for record, own in zip(records, requests, strict=True):
+        share = _share_of_words(words, record, own)
         cosine = min(max(0.0, *(cosines.get(text, 0.0) for text in own)), 1.0)
-        if not cosines:
-            fits = share > 0
-        elif ask.radius is None:
-            fits = cosine >= _RADIUS or share >= _WORDS_FROM
-        else:
-            fits = cosine >= ask.radius
-        if fits:
+        if _is_close(share, cosine, body.radius) if cosines else share > 0:
             found.append((round(1 - (1 - 0.7 * share) * (1 - cosine), 3), record.id, record))
-    top = sorted(found, reverse=True)[: _TOP if ask.top_k < 0 else ask.top_k]
+    top = sorted(found, reverse=True)[: _TOP if body.top_k < 0 else body.top_k]
     return [_item(record) | {"score": score} for score, _, record in top]
 
 
-def _keys(engine: Engine, record: Case | Skill) -> list[str]:
-    """A query is a way of asking, so it is compared with how the task was asked for."""
+def _cosines(engine: Engine, query: str, texts: list[str], method: str) -> dict[str, float]:
+    """Compares each text with the query by meaning. With no model, only a vector search is an error."""
+    if method == "keyword" or not texts:
+        return {}
+    cosines = dict(zip(texts, engine.finder.closeness(query, texts, PATIENCE), strict=False))
+    if method == "vector" and not cosines:
+        raise ProviderError(engine.finder.trouble or _NO_MODEL)
+    return cosines
+
+
+def _share_of_words(words: set[str], record: Case | Skill, requests: list[str]) -> float:
+    if not words:
+        return 0.0
+    content = record.content if isinstance(record, Skill) else f"{record.insight} {' '.join(record.actions)}"
+    return len(words.intersection(cues_of(" ".join((*requests, content))))) / len(words)
+
+
+def _is_close(share: float, cosine: float, radius: float | None) -> bool:
+    if radius is not None:
+        return cosine >= radius
+    return cosine >= _RADIUS or share >= _WORDS_FROM
+
+
+def _requests_of(engine: Engine, record: Case | Skill) -> list[str]:
+    """Lists how the task was asked for, which is what a query is compared with."""
     if isinstance(record, Case):
         return [record.intent]
     members = filter(None, map(engine.cases.get, record.cases[-_REQUESTS_OF_A_SKILL:]))
-    return [record.name, *(it.intent for it in members)]
+    return [record.name, *(case.intent for case in members)]
 
 
 def _item(record: Case | Skill) -> Json:

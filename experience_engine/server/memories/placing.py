@@ -11,16 +11,16 @@ _COMPARED = 300
 
 
 def place_waiting(daemon: Daemon, only: str = "") -> None:
-    """`only` names one namespace. With no model at hand, the cases are placed by their words."""
-    for namespace in {it.project for it in daemon.engine.cases.of_cluster(WAITING)}:
+    """Clusters the waiting cases of all namespaces, or of `only` one. With no model it goes by words."""
+    for namespace in {case.project for case in daemon.engine.cases.of_cluster(WAITING)}:
         if only in ("", namespace):
             _place(daemon, namespace)
 
 
 def _place(daemon: Daemon, namespace: str) -> None:
-    cases = sorted(daemon.engine.cases.of_project(namespace), key=lambda it: it.at)
-    waiting = [it for it in cases if it.cluster == WAITING]
-    requests = list({it.request for it in (*cases[-_COMPARED:], *waiting)})
+    cases = sorted(daemon.engine.cases.of_project(namespace), key=lambda case: case.at)
+    waiting = [case for case in cases if case.cluster == WAITING]
+    requests = list({case.request for case in (*cases[-_COMPARED:], *waiting)})
     vectors = daemon.engine.finder.vectors(requests)
     rows = {} if vectors is None else dict(zip(requests, vectors, strict=True))
 

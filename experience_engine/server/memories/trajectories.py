@@ -13,7 +13,7 @@ from experience_engine.hosts.calls import Request, build_call
 from experience_engine.hosts.records import decode
 from experience_engine.hosts.reported import request_of, result_of
 from experience_engine.hosts.text import clipped, digest, string, typed_words
-from experience_engine.server.memories.asks import ToolCall, Turn
+from experience_engine.server.memories.bodies import ToolCall, Turn
 
 _LONGEST_TEXT = 8000
 _MOST_UNANSWERED = 128
@@ -21,36 +21,41 @@ _NEW_TEXT = frozenset({"content", "new_string"})
 _PATH = frozenset({"file_path", "path"})
 _SHELL = re.compile(r"(?i)bash|shell|terminal|command|cmd|exec|run")
 
-Marked = tuple[str, Turn]
+HashedTurn = tuple[str, Turn]
 
 
-def marked(turns: Iterable[Turn], opening: str) -> Iterator[Marked]:
-    """A mark is the same whenever that message is sent. "Done." is another message in another task."""
+def hash_turns(turns: Iterable[Turn], opening: str) -> Iterator[HashedTurn]:
+    """Gives each message a hash that is the same whenever it is sent.
+
+    `opening` is the hash of the person's latest message, so "Done." hashes differently in each task.
+    """
     times: Counter[str] = Counter()
     for turn in turns:
-        calls = [(it.id, it.function.name, it.function.arguments) for it in turn.tool_calls]
+        calls = [(call.id, call.function.name, call.function.arguments) for call in turn.tool_calls]
         task = "" if turn.role == "user" else opening
         content = digest(
             task, turn.role, turn.timestamp, turn.text, calls, turn.tool_call_id, turn.message_id
         )
         times[content] += 1
-        mark = digest(content, times[content])[:16]
-        opening = mark if turn.role == "user" else opening
-        yield mark, turn
+        id = digest(content, times[content])[:16]
+        opening = id if turn.role == "user" else opening
+        yield id, turn
 
 
-def events_of(turns: Iterable[Marked], unanswered: Sequence[Call]) -> tuple[list[Event], tuple[Call, ...]]:
-    """Redacted events, and the calls that still have no result."""
+def events_of(
+    turns: Iterable[HashedTurn], unanswered: Sequence[Call]
+) -> tuple[list[Event], tuple[Call, ...]]:
+    """Returns the redacted events, and the calls that still have no result."""
     events: list[Event] = []
-    waiting = {it.id: it for it in unanswered}
-    for mark, turn in turns:
+    waiting = {call.id: call for call in unanswered}
+    for id, turn in turns:
         at = turn.timestamp / 1000
         if turn.role == "tool":
             if call := waiting.pop(digest(turn.tool_call_id), None):
                 events.append(_answered(call, turn.text))
         elif words := clipped(typed_words(turn.text), _LONGEST_TEXT):
-            events.append(Message(mark, at, Speaker.PERSON if turn.role == "user" else Speaker.AGENT, words))
-        waiting.update((call.id, call) for call in (_call(it, at) for it in turn.tool_calls))
+            events.append(Message(id, at, Speaker.PERSON if turn.role == "user" else Speaker.AGENT, words))
+        waiting.update((call.id, call) for call in (_call(made, at) for made in turn.tool_calls))
     return list(map(redact_event, events)), tuple(map(redact_event, waiting.values()))[-_MOST_UNANSWERED:]
 
 

@@ -27,7 +27,7 @@ from experience_engine.hosts.calls import NO_RESULT, Result, build_call
 from experience_engine.hosts.text import joined
 from experience_engine.server.daemon import Daemon
 from experience_engine.server.rest.callers import FromSession, folder_of
-from experience_engine.server.rest.endpoints import Body, Endpoint, Name, Optional, Reply
+from experience_engine.server.rest.endpoints import Body, Endpoint, Name, Reply, Text
 
 _UUID_LENGTH = 36
 _CHANGING = (CallKind.SHELL, CallKind.EDIT, CallKind.WRITE)
@@ -36,7 +36,7 @@ _CHANGING = (CallKind.SHELL, CallKind.EDIT, CallKind.WRITE)
 class Intercept(FromSession):
     tool_name: Name
     tool_input: dict[str, Any] = Field(default_factory=dict)
-    cwd: Optional = ""
+    cwd: Text = ""
 
 
 class Surfaced(Reply):
@@ -114,125 +114,142 @@ class Noted(Reply):
     reason: str = ""
 
 
-def intercept(daemon: Daemon, ask: Intercept) -> Intercepted:
-    """What an agent should know before a call. It never refuses one."""
+def intercept(daemon: Daemon, body: Intercept) -> Intercepted:
+    """Gives what an agent should know before a call. It never refuses one."""
     engine, now = daemon.engine, time.time()
-    session, call = _reported(engine, ask, uuid.uuid4().hex, now)
-    project = _asked_in(engine, session, call, now)
+    session, call = _read_call(engine, body, uuid.uuid4().hex, now)
+    project = _project_of_call(engine, session, call, now)
     entries: list[ledger.Entry] = []
     if project and not daemon.is_paused:
         asking = moments.Ask(moments.Moment.BEFORE_CALL, session, call, may_refuse=False)
         entries = engine.advise(asking, project, now)
-        entries += _about_file(engine, session, call, project, entries, now)
-    lessons = filter(None, (engine.lessons.get(it.subject) for it in entries))
+        entries += _offer_lessons_of_file(engine, session, call, project, entries, now)
+    lessons = filter(None, (engine.lessons.get(entry.subject) for entry in entries))
     return Intercepted(
-        suggestions="\n---\n".join(it.text for it in entries) or None,
+        suggestions="\n---\n".join(entry.text for entry in entries) or None,
         has_suggestions=bool(entries),
-        surfaced_ids=[_surfaced(it, project.id) for it in lessons] if project else [],
+        surfaced_ids=[_surfaced(lesson, project.id) for lesson in lessons] if project else [],
         route=None,
     )
 
 
-def post_tool(daemon: Daemon, ask: PostTool) -> Posted:
+def post_tool(daemon: Daemon, body: PostTool) -> Posted:
     """Reports how a call went. The engine learns from it, and judges its advice by it."""
     engine, now = daemon.engine, time.time()
-    given = ask.tool_output or ask.output or ask.result
+    given = body.tool_output or body.output or body.result
     output = given if isinstance(given, dict) else joined(given)
-    kind = reported.request_of("", now, ask.tool_name, ask.tool_input, "").kind
+    kind = reported.request_of("", now, body.tool_name, body.tool_input, "").kind
     result = reported.result_of(kind, output)
     # Calls that name no session are one for the day, or each would count as a confirmation of its own.
-    session, call = _reported(engine, ask, make_id(ask.cwd, str(now // DAY)), now, result)
+    session, call = _read_call(engine, body, make_id(body.cwd, str(now // DAY)), now, result)
     daemon.write(lambda engine: engine.observe(Batch(session, [call])))
     project = engine.project_of(session)
     parsed = ParsedCall(call, project.root if project else session.folder)
     touched: list[Hint] = []
     pending: list[Hint] = []
-    for lesson in filter(None, (engine.lessons.get(str(it.get("id"))) for it in ask.surfaced_ids)):
-        fired = any(it.fires_on(parsed) for it in (lesson.trigger, lesson.fix) if it)
+    for lesson in filter(None, (engine.lessons.get(str(hint.get("id"))) for hint in body.surfaced_ids)):
+        fired = any(trigger.fires_on(parsed) for trigger in (lesson.trigger, lesson.fix) if trigger)
         (touched if fired else pending).append(Hint(collection=COLLECTIONS[lesson.tier], id=lesson.id))
     failed = result.outcome is Outcome.FAILED or reported.reads_as_error(output)
+    outcome: Literal["success", "error"] = "error" if failed else "success"
     return Posted(
         ok=True,
         reconcile=Reconciled(touched=touched, pending=pending, implicit_unused=[], expired=[]),
-        judge_queued=bool(ask.surfaced_ids),
-        tool_outcome=None if kind not in _CHANGING else "error" if failed else "success",
+        judge_queued=bool(body.surfaced_ids),
+        tool_outcome=outcome if kind in _CHANGING else None,
     )
 
 
-def feedback(daemon: Daemon, ask: Feedback) -> Noted:
-    """FOLLOWED confirms a lesson, `stale_rule` silences it, and anything else counts as ignoring it."""
-    word = ask.verdict or ("FOLLOWED" if ask.followed else "IGNORED")
-    stale = word == "IRRELEVANT" and ask.reason == "stale_rule"
-    verdict = Verdict.CONFIRMED if word == "FOLLOWED" else Verdict.REFUTED if stale else Verdict.IGNORED
+def feedback(daemon: Daemon, body: Feedback) -> Noted:
+    """Rates a lesson: FOLLOWED confirms it, `stale_rule` silences it, and anything else is ignoring it."""
+    word = body.verdict or ("FOLLOWED" if body.followed else "IGNORED")
+    verdict = Verdict.CONFIRMED if word == "FOLLOWED" else Verdict.IGNORED
+    if word == "IRRELEVANT" and body.reason == "stale_rule":
+        verdict = Verdict.REFUTED
     try:
-        id = daemon.write(lambda engine: steering.feedback(engine, ask.point_id, verdict, time.time())).id
+        id = daemon.write(lambda engine: steering.feedback(engine, body.point_id, verdict, time.time())).id
     except NotFoundError:
-        if len(ask.point_id) < _UUID_LENGTH:
+        if len(body.point_id) < _UUID_LENGTH:
             raise
-        id = ask.point_id  # an old client resends what fails, and this lesson is gone
-    return Noted(ok=True, resolved_id=id, verdict=word, **({"reason": ask.reason} if ask.reason else {}))
+        id = body.point_id  # an old client resends what fails, and this lesson is gone
+    return Noted(ok=True, resolved_id=id, verdict=word, **({"reason": body.reason} if body.reason else {}))
 
 
-def _reported(
-    engine: Engine, ask: Intercept, session_id: str, now: float, result: Result = NO_RESULT
+def _read_call(
+    engine: Engine, body: Intercept, session_id: str, now: float, result: Result = NO_RESULT
 ) -> tuple[Session, Call]:
     call = build_call(
-        reported.request_of(uuid.uuid4().hex, now, ask.tool_name, ask.tool_input, ask.cwd), result
+        reported.request_of(uuid.uuid4().hex, now, body.tool_name, body.tool_input, body.cwd), result
     )
-    path = next(iter((*(it.path for it in call.changes), *call.paths)), "")
-    folder = ask.cwd or call.cwd or folder_of(engine, path)
+    path = next(iter((*(change.path for change in call.changes), *call.paths)), "")
+    folder = body.cwd or call.cwd or folder_of(engine, path)
     if not folder and not engine.settings.allows(Project("", ""), path):
         folder = path  # so that a file in an excluded folder is not taken for one that is nowhere
-    return ask.session(folder, session_id), call
+    return body.session(folder, session_id), call
 
 
-def _asked_in(engine: Engine, session: Session, call: Call, now: float) -> Project | None:
-    """A call from nowhere is taken to be from the project that has most to say about it."""
+def _project_of_call(engine: Engine, session: Session, call: Call, now: float) -> Project | None:
+    """Finds the call's project. With no folder to go by, it is the project whose lesson matches best."""
     project = engine.project_of(session)
     if project is None or session.folder:
         return project
     parsed = ParsedCall(call, "")
-    projects = {id for id in {it.project for it in engine.lessons} if engine.settings.allows(Project(id, ""))}
-    matches = (it for id in projects for it in engine.matcher.before(parsed, id, now))
-    lessons = [it.lesson for it in matches if it.force is not Force.SILENT]
-    lessons += [it for it in _learned_on(engine, parsed) if it.project in projects]
-    best = max(lessons, key=lambda it: (not it.everywhere, score(it, now), it.id), default=None)
+    projects = {
+        id for id in {lesson.project for lesson in engine.lessons} if engine.settings.allows(Project(id, ""))
+    }
+    matches = (match for id in projects for match in engine.matcher.before(parsed, id, now))
+    lessons = [match.lesson for match in matches if match.force is not Force.SILENT]
+    lessons += [lesson for lesson in _lessons_of_file(engine, parsed) if lesson.project in projects]
+    best = max(
+        lessons, key=lambda lesson: (not lesson.everywhere, score(lesson, now), lesson.id), default=None
+    )
     return Project(best.project, "") if best and not best.everywhere else project
 
 
-def _learned_on(engine: Engine, parsed: ParsedCall) -> list[Lesson]:
-    """For an edit that does not say what it writes, the trusted lessons that its file has taught."""
+def _lessons_of_file(engine: Engine, parsed: ParsedCall) -> list[Lesson]:
+    """Finds the trusted lessons learned on a file, for an edit that does not say what it writes."""
     if len(parsed.changes) != 1 or parsed.changes[0].new or parsed.changes[0].old:
         return []
     path = parsed.changes[0].path
 
     def taught_there(lesson: Lesson) -> bool:
-        own = (it.path for it in lesson.examples if it.path)
-        return any(it == path or (not parsed.root and path.endswith(f"/{it}")) for it in own)
+        own = (example.path for example in lesson.examples if example.path)
+        return any(seen == path or (not parsed.root and path.endswith(f"/{seen}")) for seen in own)
 
-    return [it for it in engine.lessons if taught_there(it) and _is_trusted(it)]
+    return [lesson for lesson in engine.lessons if taught_there(lesson) and _is_trusted(lesson)]
 
 
 def _is_trusted(lesson: Lesson) -> bool:
-    """One that is due for promotion counts too."""
+    """Whether it is active, and is pinned, promoted or due for promotion."""
     proven = lesson.tier is not Tier.LESSON or len(lesson.times(Verdict.CONFIRMED)) >= TRUSTED_AT
     return lesson.status is Status.ACTIVE and (proven or lesson.pinned)
 
 
-def _about_file(
+def _offer_lessons_of_file(
     engine: Engine, session: Session, call: Call, project: Project, said: list[ledger.Entry], now: float
 ) -> list[ledger.Entry]:
-    """They go into the ledger as offers, which are not judged: no trigger has fired."""
+    """Enters a file's lessons in the ledger as offers. Those are not judged, because no trigger has fired."""
     parsed = ParsedCall(call, project.root)
-    heard = {it.subject for it in engine.ledger.of_session(session.key)}
-    new = [it for it in _learned_on(engine, parsed) if it.project == project.id and it.id not in heard]
+    heard = {entry.subject for entry in engine.ledger.of_session(session.key)}
+    new = [
+        lesson
+        for lesson in _lessons_of_file(engine, parsed)
+        if lesson.project == project.id and lesson.id not in heard
+    ]
     entries = [
         ledger.Entry(
-            make_id(session.key, it.id, repr(now)), project.id, now, ledger.Kind.OFFER, session.key, "",
-            it.id, wording.reminder(it, project.id), redact(parsed.edits[0]),
+            id=make_id(session.key, lesson.id, repr(now)),
+            project=project.id,
+            at=now,
+            kind=ledger.Kind.OFFER,
+            session=session.key,
+            agent="",
+            subject=lesson.id,
+            text=wording.reminder(lesson, project.id),
+            call=redact(parsed.edits[0]),
         )
-        for it in sorted(new, key=lambda it: -score(it, now))[: MOST_LESSONS - len(said)]
-    ]  # fmt: skip
+        for lesson in sorted(new, key=lambda lesson: -score(lesson, now))[: MOST_LESSONS - len(said)]
+    ]
     for entry in entries:
         engine.ledger.put(entry)
     if entries and not said:
@@ -260,5 +277,5 @@ def _surfaced(lesson: Lesson, project: str) -> Surfaced:
 endpoints = [
     Endpoint("POST", "/api/intercept", intercept),
     Endpoint("POST", "/api/posttool", post_tool),
-    Endpoint("POST", "/api/feedback", feedback, finds=True),
+    Endpoint("POST", "/api/feedback", feedback, may_be_missing=True),
 ]

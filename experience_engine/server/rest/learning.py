@@ -20,12 +20,12 @@ from experience_engine.hosts.node_lines import read_lines
 from experience_engine.learning.notes import from_prose
 from experience_engine.server.daemon import Daemon
 from experience_engine.server.rest.callers import FromSession, project_called
-from experience_engine.server.rest.endpoints import Body, Endpoint, Optional, Reply
+from experience_engine.server.rest.endpoints import Body, Endpoint, Reply, Text
 
 
 class Extract(FromSession):
     transcript: str = Field(min_length=1)
-    project_path: Optional = ""
+    project_path: Text = ""
 
 
 class Extracted(Reply):
@@ -34,7 +34,7 @@ class Extracted(Reply):
 
 
 class Evolve(Body):
-    trigger: Optional = "api"
+    trigger: Text = "api"
 
 
 class Moves(Reply):
@@ -48,10 +48,10 @@ class Evolved(Moves):
     success: bool
 
 
-def extract(daemon: Daemon, ask: Extract) -> Extracted:
+def extract(daemon: Daemon, body: Extract) -> Extracted:
     """Learns from an agent's transcript, the Node hooks' summary, or prose. `stored` counts new lessons."""
-    text, now = ask.transcript, time.time()
-    session = ask.session(ask.project_path, make_id(text))
+    text, now = body.transcript, time.time()
+    session = body.session(body.project_path, make_id(text))
     daemon.last_learn = now
     batches: Iterable[Batch] = ()
     if reader := open_text(text):
@@ -60,7 +60,7 @@ def extract(daemon: Daemon, ask: Extract) -> Extracted:
         batches = [lines]
 
     def learn(engine: Engine) -> int:
-        known, project = {it.id for it in engine.lessons}, _project(engine, session)
+        known, project = {lesson.id for lesson in engine.lessons}, _project(engine, session)
         if project and not batches and (lesson := from_prose(text, project.id, now)):
             engine.learner.admit(lesson)
         for batch in batches:
@@ -71,7 +71,7 @@ def extract(daemon: Daemon, ask: Extract) -> Extracted:
             )
             if project := _project(engine, told):
                 engine.observe(Batch(told, batch.events), project)
-        new = sum(it.id not in known for it in engine.lessons)
+        new = sum(lesson.id not in known for lesson in engine.lessons)
         if project:
             engine.tallies.add(project.id, now, extractions=1, lessons=0 if batches else new)
         return new
@@ -79,7 +79,7 @@ def extract(daemon: Daemon, ask: Extract) -> Extracted:
     return Extracted(stored=daemon.write(learn), success=True)
 
 
-def evolve(daemon: Daemon, ask: Evolve) -> Evolved:
+def evolve(daemon: Daemon, body: Evolve) -> Evolved:
     """Promotes, abstracts, demotes and archives lessons now."""
     return Evolved(**count_moves(daemon.evolve()), success=True)
 

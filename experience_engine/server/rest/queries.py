@@ -13,7 +13,7 @@ from experience_engine.core.lessons import Relation, Status, Verdict
 from experience_engine.exchange.node import COLLECTIONS
 from experience_engine.exchange.principles import timestamp
 from experience_engine.server.daemon import Daemon
-from experience_engine.server.rest.endpoints import Body, Endpoint, Name, Optional, Reply
+from experience_engine.server.rest.endpoints import Body, Endpoint, Name, Reply, Text
 
 _MOST_RESULTS = 20
 _MOST_CANDIDATES = 200
@@ -22,7 +22,7 @@ _MOST_CANDIDATES = 200
 class Search(Body):
     query: Name
     limit: int = Field(default=5, ge=1, description=f"More than {_MOST_RESULTS} counts as {_MOST_RESULTS}.")
-    collection: Optional = ""
+    collection: Text = ""
 
 
 class Point(Reply):
@@ -75,55 +75,55 @@ class Timeline(Reply):
     timeline: list[Moment]
 
 
-def search(daemon: Daemon, ask: Search) -> Found:
-    """The active lessons that are nearest in words and meaning, of every tier or of one collection."""
+def search(daemon: Daemon, body: Search) -> Found:
+    """Finds the active lessons that are nearest in words and meaning, of every tier or of one collection."""
     engine = daemon.engine
     points = [
         Point(id=lesson.id, score=hit.score, text=lesson.advice, collection=COLLECTIONS[lesson.tier])
-        for hit in engine.finder.search(ask.query, _MOST_CANDIDATES, only="lessons")
+        for hit in engine.finder.search(body.query, _MOST_CANDIDATES, only="lessons")
         if (lesson := engine.lessons.get(hit.id)) and lesson.status is Status.ACTIVE
-        if ask.collection in ("", COLLECTIONS[lesson.tier])
+        if body.collection in ("", COLLECTIONS[lesson.tier])
     ]
-    return Found(points=points[: min(ask.limit, _MOST_RESULTS)])
+    return Found(points=points[: min(body.limit, _MOST_RESULTS)])
 
 
-def graph(daemon: Daemon, ask: OfLesson) -> Graph:
-    """A lesson's edges. `generalizes` runs from a lesson to its principle. An unknown id has none."""
+def graph(daemon: Daemon, body: OfLesson) -> Graph:
+    """Lists a lesson's edges. `generalizes` runs from a lesson to its principle. An unknown id has none."""
     try:
-        found = links(steering.find(daemon.engine, ask.id), daemon.engine.lessons)
+        found = links(steering.find(daemon.engine, body.id), daemon.engine.lessons)
     except NotFoundError:
         found = []
     edges = [
         Edge(
-            type=it.relation,
-            target=it.other.id,
+            type=link.relation,
+            target=link.other.id,
             weight=1.0,
-            direction="outgoing" if it.outgoing != (it.relation is Relation.GENERALIZES) else "incoming",
-            created_at=timestamp(it.at),
+            direction="outgoing" if link.outgoing != (link.relation is Relation.GENERALIZES) else "incoming",
+            created_at=timestamp(link.at),
         )
-        for it in found
+        for link in found
     ]
-    return Graph(id=ask.id, count=len(edges), edges=edges)
+    return Graph(id=body.id, count=len(edges), edges=edges)
 
 
-def timeline(daemon: Daemon, ask: OfTopic) -> Timeline:
-    """How what is known about a topic has changed, the latest first."""
+def timeline(daemon: Daemon, body: OfTopic) -> Timeline:
+    """Shows how what is known about a topic has changed, the latest first."""
     engine = daemon.engine
-    scores = {it.id: it.score for it in engine.finder.search(ask.topic, _MOST_RESULTS, only="lessons")}
+    scores = {hit.id: hit.score for hit in engine.finder.search(body.topic, _MOST_RESULTS, only="lessons")}
     moments = [
         Moment(
-            id=it.id,
-            trigger=it.question,
-            solution=it.advice,
-            tier=it.tier,
-            confirmed_at=list(map(timestamp, it.times(Verdict.CONFIRMED))),
-            created_at=timestamp(it.created_at),
-            superseded=it.status is Status.SUPERSEDED,
-            score=scores.get(it.id, 0.0),
+            id=lesson.id,
+            trigger=lesson.question,
+            solution=lesson.advice,
+            tier=lesson.tier,
+            confirmed_at=list(map(timestamp, lesson.times(Verdict.CONFIRMED))),
+            created_at=timestamp(lesson.created_at),
+            superseded=lesson.status is Status.SUPERSEDED,
+            score=scores.get(lesson.id, 0.0),
         )
-        for it in views.timeline(engine, ask.topic, _MOST_RESULTS)
+        for lesson in views.timeline(engine, body.topic, _MOST_RESULTS)
     ]
-    return Timeline(topic=ask.topic, count=len(moments), timeline=moments)
+    return Timeline(topic=body.topic, count=len(moments), timeline=moments)
 
 
 endpoints = [

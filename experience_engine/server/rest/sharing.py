@@ -1,4 +1,4 @@
-"""A principle out, and a principle in."""
+"""Endpoints that share and import a principle."""
 
 from __future__ import annotations
 
@@ -31,21 +31,21 @@ class Imported(Reply):
     success: bool
 
 
-def share_principle(daemon: Daemon, ask: OfPrinciple) -> Sent:
-    """A T0 principle with its trigger, and without its project's paths, name or evidence."""
-    shared = share(steering.find(daemon.engine, ask.principle_id), daemon.home.user, time.time())
+def share_principle(daemon: Daemon, body: OfPrinciple) -> Sent:
+    """Gives a T0 principle with its trigger, and without its project's paths, name or evidence."""
+    shared = share(steering.find(daemon.engine, body.principle_id), daemon.home.user, time.time())
     return Sent(shared=Shared.model_validate(shared), success=True)
 
 
-def import_principle(daemon: Daemon, ask: Shared) -> Imported:
+def import_principle(daemon: Daemon, body: Shared) -> Imported:
     """Takes a `shared` object. It advises at once, and may refuse after three confirmations here."""
-    lesson = daemon.write(lambda engine: receive(ask, engine.lessons, engine.history, time.time()))
+    lesson = daemon.write(lambda engine: receive(body, engine.lessons, engine.history, time.time()))
     return Imported(
         imported=Principle(id=lesson.id, principle=lesson.advice, status=lesson.status), success=True
     )
 
 
 endpoints = [
-    Endpoint("POST", "/api/principles/share", share_principle, finds=True),
+    Endpoint("POST", "/api/principles/share", share_principle, may_be_missing=True),
     Endpoint("POST", "/api/principles/import", import_principle),
 ]

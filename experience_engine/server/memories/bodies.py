@@ -1,4 +1,4 @@
-"""The requests of the EverOS agent-memory API."""
+"""The request bodies of the EverOS agent-memory API."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ Id = Annotated[str, Field(min_length=1, max_length=512), AfterValidator(_storabl
 
 
 class Body(BaseModel):
-    """Unknown fields are passed over, and null is the same as absent."""
+    """A request. Unknown fields are passed over, and null is the same as absent."""
 
     model_config = ConfigDict(defer_build=True)
 
@@ -31,7 +31,9 @@ class Body(BaseModel):
     @classmethod
     def _without_nulls(cls, given: Any) -> Any:
         return (
-            {name: it for name, it in given.items() if it is not None} if isinstance(given, dict) else given
+            {name: value for name, value in given.items() if value is not None}
+            if isinstance(given, dict)
+            else given
         )
 
 
@@ -61,7 +63,11 @@ class Turn(Body):
 
     @property
     def text(self) -> str:
-        return "\n".join(it.text for it in self.content)
+        return "\n".join(piece.text for piece in self.content)
+
+    @property
+    def is_answer(self) -> bool:
+        return self.role == "assistant" and not self.tool_calls
 
     @model_validator(mode="before")
     @classmethod
@@ -89,10 +95,18 @@ class Add(Flush):
     messages: list[Turn] = Field(min_length=1, max_length=500)
     async_mode: bool = False
 
+    @property
+    def senders(self) -> tuple[str, ...]:
+        return tuple(sorted({turn.sender_id for turn in self.messages} - {""}))
+
     @model_validator(mode="after")
     def _from_the_right_senders(self) -> Self:
-        for number, it in enumerate(self.messages):
-            if it.role != "tool" and it.sender_id and (it.sender_id == self.user_id) != (it.role == "user"):
+        for number, turn in enumerate(self.messages):
+            if (
+                turn.role != "tool"
+                and turn.sender_id
+                and (turn.sender_id == self.user_id) != (turn.role == "user")
+            ):
                 raise ValueError(f"messages.{number}.sender_id: it is user_id for the user, and for no other")
         return self
 
@@ -133,3 +147,7 @@ class Delete(Body):
         if self.model_fields_set != {"memory_id"} and (self.memory_id or not (self.user_id or self.group_id)):
             raise ValueError("Give memory_id alone, or else user_id or group_id")
         return self
+
+
+class Task(Body):
+    id: str
