@@ -22,7 +22,7 @@ from experience_engine.core.words import shorten
 from experience_engine.owed.debts import Debts
 from experience_engine.owed.passing import complaint, results
 from experience_engine.owed.sessions import Sessions
-from experience_engine.owed.spelling import commands_in, covers, words_of
+from experience_engine.owed.spelling import is_named_in
 from experience_engine.owed.work import Work
 
 _OBJECTION = re.compile(
@@ -143,12 +143,7 @@ def _at_second_stop(entry: Entry, step: StepTrigger, work: Work) -> Entry:
 
 def _tries(line: str, parsed: ParsedCall) -> list[bool | None]:
     """Lists how each run of the line's commands within this call went."""
-    wanted = commands_in(line)
-    return [
-        passed
-        for command, passed in (results(parsed) if wanted else ())
-        if any(covers(words_of(command), words) for words in wanted)
-    ]
+    return [passed for command, passed in results(parsed) if is_named_in(line, command)] if line else []
 
 
 def _is_a_rule(entry: Entry) -> bool:

@@ -10,7 +10,7 @@ from functools import lru_cache
 from experience_engine.core.calls import ParsedCall
 from experience_engine.core.triggers import StepTrigger, fits
 from experience_engine.owed.passing import stops_line_on_failure
-from experience_engine.owed.spelling import Words, commands_in, covers, words_of
+from experience_engine.owed.spelling import Words, commands_in, covers, is_named_in
 from experience_engine.owed.work import Run, Work
 
 
@@ -82,7 +82,7 @@ def debt_before(step: StepTrigger, parsed: ParsedCall, work: Work, now: float) -
     """Returns what is owed before a call, counting what its line does first (`make lint && git push`)."""
     commands = [command for command in parsed.commands if command.program and not command.wraps]
     for position, command in enumerate(commands):
-        if any(covers(words_of(command), words) for words in commands_in(step.before)):
+        if is_named_in(step.before, command):
             pipefail = "pipefail" in parsed.call.command
             earlier = [
                 (commands[at], stops_line_on_failure(commands[at : position + 1], pipefail))
@@ -90,6 +90,10 @@ def debt_before(step: StepTrigger, parsed: ParsedCall, work: Work, now: float) -
             ]
             return Debts(work.supposing(earlier, parsed, now) if earlier else work).of(step)
     return None
+
+
+def runs_command(parsed: ParsedCall, line: str) -> bool:
+    return any(is_named_in(line, command) for command in parsed.commands if not command.wraps)
 
 
 def names(path: str, glob: str) -> bool:

@@ -48,6 +48,15 @@ def commands_in(line: str) -> tuple[Words, ...]:
     return tuple(map(words_of, acting or commands[-1:]))
 
 
+def is_named_in(line: str, command: Command) -> bool:
+    """Tells whether a command is one of those that a rule's line names."""
+    program = _SAME_PROGRAM.get(command.program, command.program)
+    return any(
+        program in (wanted[0], *programs.SHELLS) and covers(words_of(command), wanted)
+        for wanted in commands_in(line)
+    )
+
+
 def covers(run: Words, wanted: Words) -> bool:
     """Tells whether running one command does what the wanted one does."""
     if run[0] != wanted[0]:

@@ -1,0 +1,12 @@
+"""Matches a path against a trigger's glob."""
+
+from __future__ import annotations
+
+from fnmatch import fnmatchcase
+
+
+def fits(path: str, glob: str) -> bool:
+    """Tells whether the glob names the path. `*` crosses folders, and a folder means all that is under it."""
+    if "*" in glob or "?" in glob:
+        return fnmatchcase(path, glob.replace("[", "[[]").replace("**/", "*"))
+    return path == glob or path.startswith(glob.rstrip("/") + "/")
