@@ -23,6 +23,7 @@ _PROJECTS = re.compile(rb"(/Users/|/home/|github\.com[:/])")
 
 
 def parsing(files: list[Path]) -> float:
+    """Times `json.loads` over every line, which is the baseline."""
     began = time.perf_counter()
     for path in files:
         with path.open("rb") as lines:
@@ -33,12 +34,12 @@ def parsing(files: list[Path]) -> float:
 
 
 def backfill(files: list[Path], copies: int) -> tuple[float, float]:
-    """Seconds from starting the daemon until it has read and evolved everything, and its peak size."""
+    """Returns the seconds from the daemon's start until it has read and evolved all, and its peak size."""
     with sandbox() as box:
         for copy in range(copies):
             for number, path in enumerate(files):
-                mark = b"\\g<1>%c" % (ord("a") + copy)
-                distinct = _PROJECTS.sub(mark, _IDS.sub(mark, path.read_bytes()))
+                renamed = b"\\g<1>%c" % (ord("a") + copy)
+                distinct = _PROJECTS.sub(renamed, _IDS.sub(renamed, path.read_bytes()))
                 (box.history / f"{copy}-{number}.jsonl").write_bytes(distinct)
         began = time.perf_counter()
         with box.serving() as daemon:
@@ -49,7 +50,7 @@ def backfill(files: list[Path], copies: int) -> tuple[float, float]:
 
 
 def one_more_line(size: int) -> float:
-    """The daemon's processor time for each call that is appended to a transcript of that many bytes."""
+    """Measures the daemon's processor time for a call that is appended to a transcript of that size."""
     with sandbox() as box:
         script = Script(generated.ROOT, "one-long-session", time.time() - 500_000)
         for number in range(size // 4000):

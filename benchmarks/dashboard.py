@@ -26,7 +26,7 @@ PAGES = ("/", "/saves", "/lessons", "/lessons?page=200", "/lessons?q=deploy", "/
 
 
 def fill(engine: Engine) -> None:
-    """Mostly on commands: each lesson on code is tried on every earlier edit, which takes minutes."""
+    """Teaches lessons, mostly on commands: one on code is tried on every earlier edit, which is slow."""
     generated.fill(engine, 2 * ON_CODE)
     for number in range(ON_CODE, LESSONS - ON_CODE):
         script = Script(generated.ROOT, f"command-{number}", time.time() - 3 * LESSONS + number)

@@ -14,7 +14,7 @@ ROOT = "/nowhere/shop"
 
 
 def word(number: int) -> str:
-    """Letters, because digits are blanked in an error's signature."""
+    """Spells a number in letters, because digits are blanked in an error's signature."""
     return "".join("bcdfghjklm"[int(digit)] + "a" for digit in str(number))
 
 
@@ -24,7 +24,7 @@ def command_mistake(script: Script, number: int) -> Script:
 
 
 def code_mistake(script: Script, family: int, case: int) -> Script:
-    """Those of one family are one mistake, made with different types."""
+    """Adds an edit that breaks a test, and its fix. A family is one mistake made with different types."""
     bad, good = (f"{verb}{word(family)}<Type{word(case)}>();" for verb in ("Share", "Scope"))
     script.edits("src/App.cs", "", bad).fails("make test", "FAILED concurrent_use - AssertionError")
     return script.edits("src/App.cs", bad, good).runs("make test")
@@ -48,7 +48,7 @@ def sessions(count: int, seed: int, began: float) -> Iterator[Script]:
 
 
 def fill(engine: Engine, lessons: int) -> None:
-    """Has it learn that many lessons in one project, half on commands and half on code."""
+    """Teaches the engine that many lessons in one project, half on commands and half on code."""
     began = time.time() - 20 * DAY
     for number in range(lessons // 2):
         script = command_mistake(Script(ROOT, f"filling-{number}", began + 60 * number), number)

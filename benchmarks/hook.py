@@ -63,7 +63,7 @@ def main() -> None:
 
 
 def _idle(few: Sandbox, many: Sandbox) -> float:
-    """The measurements take turns, so that the machine's moods touch them all alike."""
+    """Times each call with nothing else going on. They take turns, so that other load affects all alike."""
     seconds: dict[object, list[float]] = defaultdict(list)
     for _ in range(ROUNDS):
         seconds["bare"].append(few.timed(BARE)[0])
@@ -83,8 +83,8 @@ def _commands(box: Sandbox) -> None:
         pairs = [(box.timed(own_command(argument))[0], box.timed(BARE)[0]) for _ in range(15)]
         report(
             f"experience {argument} / bare",
-            median(it for it, _ in pairs),
-            median(it for _, it in pairs),
+            median(ours for ours, _ in pairs),
+            median(bare for _, bare in pairs),
             target,
         )
 
@@ -99,9 +99,9 @@ def _under_load(box: Sandbox, idle: float) -> None:
 
     def measure(name: str, agents: int, calls: int) -> None:
         with ThreadPoolExecutor(agents) as pool:
-            results = [it for some in pool.map(agent, range(agents), [calls] * agents) for it in some]
+            results = [result for some in pool.map(agent, range(agents), [calls] * agents) for result in some]
         lost = sum(not printed for _, printed in results)
-        report(f"p99, {name} ({lost} of {len(results)} lost)", p99([it for it, _ in results]), idle, 4)
+        report(f"p99, {name} ({lost} of {len(results)} lost)", p99([took for took, _ in results]), idle, 4)
 
     measure(f"{AGENTS} agents", AGENTS, 100)
     waiting = box.history.with_name("waiting")

@@ -16,7 +16,7 @@ _CALLS_A_SESSION = 200
 
 
 def send(box: Sandbox, first: int, last: int) -> None:
-    """As the hook would, without a process for each. One call in fifty draws advice."""
+    """Sends calls as the hook would, without a process for each. One in fifty draws advice."""
     for number in range(first, last):
         flag = word(12) if number % 50 == 0 else f"verbose{number}"
         body = payload(

@@ -28,20 +28,20 @@ _KILLS_PER_STORE = 4
 @dataclass
 class Outcome:
     kills: Counter[str] = field(default_factory=Counter)
-    """By what the daemon had got to."""
+    """How many at each stage of the daemon's work."""
     differences: list[str] = field(default_factory=list)
 
 
 def soak(folder: Path, kills: int, sessions: int, seed: int) -> Outcome:
     chance, outcome = random.Random(seed), Outcome()
     history = list(generated.sessions(sessions, seed, time.time() - 20 * DAY))
-    calm = Sandbox(folder / "calm")
-    calm.write(history)
-    with calm.serving():
+    undisturbed = Sandbox(folder / "undisturbed")
+    undisturbed.write(history)
+    with undisturbed.serving():
         began = time.monotonic()
-        calm.wait_until_read()
+        undisturbed.wait_until_read()
         whole = time.monotonic() - began
-    expected = _content(calm)
+    expected = _content(undisturbed)
     assert expected["moves"], "the history gives evolution nothing to do"
     for number in range(kills // _KILLS_PER_STORE):
         box = Sandbox(folder / str(number))
@@ -77,18 +77,18 @@ def _reach(box: Sandbox, stage: str) -> None:
 
 
 def _content(box: Sandbox) -> dict[str, object]:
-    """All that was learned, without the time of the evolution, which differs from run to run."""
+    """Reads all that was learned, without the time of the evolution, which differs from run to run."""
     with closing(Engine(Store(open_database(box.home, Settings())), Settings())) as engine:
         timeless = {"created_at": 0.0, "tier_since": 0.0, "used_at": 0.0, "status_since": 0.0}
         return {
             "lessons": {
-                replace(it, **timeless, edges=tuple(replace(edge, at=0) for edge in it.edges))  # type: ignore[arg-type]
-                for it in engine.lessons
+                replace(lesson, **timeless, edges=tuple(replace(edge, at=0) for edge in lesson.edges))  # type: ignore[arg-type]
+                for lesson in engine.lessons
             },
             "mistakes": set(engine.mistakes),
             "history": set(engine.history),
-            "moves": sorted((it.action, it.lesson) for it in engine.evolver.moves),
-            "counts": sorted((it.day, it.mistakes, it.lessons) for it in engine.tallies),
+            "moves": sorted((move.action, move.lesson) for move in engine.evolver.moves),
+            "counts": sorted((tally.day, tally.mistakes, tally.lessons) for tally in engine.tallies),
         }
 
 

@@ -18,8 +18,12 @@ from experience_engine.settings import Settings
 
 def with_evidence(lesson: Lesson) -> str:
     lines = [lesson.question, lesson.advice, f"Recurred in {len(lesson.times(Verdict.CONFIRMED))} sessions."]
-    for it in lesson.examples[:2]:
-        lines += [f"  bad: {it.bad[:300]!r}", f"  good: {it.good[:300]!r}", f"  reason: {it.reason}"]
+    for example in lesson.examples[:2]:
+        lines += [
+            f"  bad: {example.bad[:300]!r}",
+            f"  good: {example.good[:300]!r}",
+            f"  reason: {example.reason}",
+        ]
     return "\n".join(lines)
 
 
@@ -27,11 +31,13 @@ def main(what: str, folder: str, count: str = "50") -> None:
     replay = Replay(Settings.model_construct())
     given = list(replay.run(from_files(find_transcripts([Path(folder)]))))
     if what == "lessons":
-        found = [with_evidence(it) for it in replay.engine.lessons if it.status is Status.ACTIVE]
+        found = [with_evidence(lesson) for lesson in replay.engine.lessons if lesson.status is Status.ACTIVE]
     else:
         # A warning that was read with the failure is that failure's help too.
-        helped = (it for it in given if it.kind in (Kind.FIX, Kind.WARNING) and it.failed)
-        found = [f"Failed: {it.about}\nTold: {it.text}" for it in helped if it.from_earlier_session]
+        helped = (advice for advice in given if advice.kind in (Kind.FIX, Kind.WARNING) and advice.failed)
+        found = [
+            f"Failed: {advice.about}\nTold: {advice.text}" for advice in helped if advice.from_earlier_session
+        ]
     sample = random.Random(0).sample(sorted(found), min(int(count), len(found)))
     print(f"{len(sample)} of {len(found)} {what}")
     for number, text in enumerate(sample, 1):

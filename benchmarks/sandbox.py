@@ -65,7 +65,7 @@ class Sandbox:
                 daemon.terminate()
 
     def hook(self, tool: str, arguments: dict[str, str], folder: str) -> tuple[float, bytes]:
-        """The whole hook process, in a new session: how long it took and what it printed."""
+        """Runs the hook in a new session, and returns how long its process took and what it printed."""
         return self.timed(
             shlex.split(hook_command(self.home, "claude"))[:6], payload(tool, arguments, folder)
         )
@@ -90,18 +90,18 @@ def payload(tool: str, arguments: dict[str, str], folder: str, session: str = ""
 
 
 def megabytes(pid: int, field: str = "VmRSS") -> float:
-    """Of a process and its children, on Linux. `VmHWM` is the peak."""
+    """Measures the memory of a process and its children, on Linux. `VmHWM` is the peak."""
     status = dict(line.split(":", 1) for line in Path(f"/proc/{pid}/status").read_text().splitlines())
     children = [
-        int(it)
+        int(child)
         for task in Path(f"/proc/{pid}/task").iterdir()
-        for it in (task / "children").read_text().split()
+        for child in (task / "children").read_text().split()
     ]
     return int(status[field].split()[0]) / 1024 + sum(megabytes(child, field) for child in children)
 
 
 def cpu_seconds(pid: int) -> float:
-    """On Linux."""
+    """Reads the processor time that a process has used, on Linux."""
     return (
         sum(int((task / "schedstat").read_text().split()[0]) for task in Path(f"/proc/{pid}/task").iterdir())
         / 1e9

@@ -40,7 +40,7 @@ def main() -> None: ...
 @click.option("--sample", default=50, show_default=True, help="How many offers to list.")
 @click.option("--seed", default=0, show_default=True)
 def history(root: Path, skills_file: TextIO, offers_file: TextIO, sample: int, seed: int) -> None:
-    """ROOT holds <host>/<project>/ folders. Each project is replayed in time order."""
+    """Replay each project in time order. ROOT holds <host>/<project>/ folders."""
     counts: Counter[str] = Counter()
     offers = []
     for project in sorted({folder.name for folder in root.glob("*/*")}):
@@ -50,20 +50,18 @@ def history(root: Path, skills_file: TextIO, offers_file: TextIO, sample: int, s
             for given in replay.run(from_files(paths)):
                 if given.kind is Kind.OFFER and not engine.lessons.get(given.lesson_id):
                     offers.append((project, given))
-                    counts[
-                        "offers of a case" if engine.cases.get(given.lesson_id) else "offers of a skill"
-                    ] += 1
+                    subject = "case" if engine.cases.get(given.lesson_id) else "skill"
+                    counts[f"offers of a {subject}"] += 1
             engine.tick(time.time())
             counts.update(prompts=replay.report.prompts, cases=len(engine.cases))
-            for skill in sorted(engine.skills, key=lambda it: (-it.sessions, it.id)):
+            for skill in sorted(engine.skills, key=lambda skill: (-skill.sessions, skill.id)):
                 counts[f"{skill.standing} skills"] += 1
                 if skill.standing is Standing.VALIDATED:
                     title = f"# {counts['validated skills']}. {skill.name}"
                     proof = f"Project {project}; worked in {skill.sessions} sessions."
                     print(f"{title}\n{proof} {skill.description}\n\n{skill.content}\n", file=skills_file)
-    for number, (project, given) in enumerate(
-        random.Random(seed).sample(offers, min(sample, len(offers))), 1
-    ):
+    sampled = random.Random(seed).sample(offers, min(sample, len(offers)))
+    for number, (project, given) in enumerate(sampled, 1):
         print(
             f"# {number} ({project})\nPrompt: {shorten(given.about, 700)}\n\nOffer: {given.text}\n",
             file=offers_file,
@@ -76,7 +74,7 @@ def history(root: Path, skills_file: TextIO, offers_file: TextIO, sample: int, s
 @main.command()
 @click.option("--steps", default=5000, show_default=True)
 def long_task(steps: int) -> None:
-    """One task in which every call differs and has 4,000 characters of output."""
+    """Follow one task in which every call differs and has 4,000 characters of output."""
     with closing(Engine(scratch_store(), Settings())) as engine:
         script = Script("/shop", "long", 0.0).says("Move every module to the new logger")
         engine.observe(script.batch, script.project)

@@ -41,9 +41,9 @@ def year() -> Iterator[Script]:
 def curve(title: str, history: list[Transcript]) -> Replay:
     replay = Replay(Settings.model_construct())
     warned = Counter(
-        int((it.at - _BEGAN) // _MONTH)
-        for it in replay.run(history)
-        if it.kind is Kind.WARNING and it.from_earlier_session
+        int((advice.at - _BEGAN) // _MONTH)
+        for advice in replay.run(history)
+        if advice.kind is Kind.WARNING and advice.from_earlier_session
     )
     print(f"\n{title}\n{'month':>5} {'mistakes':>9} {'warnings':>9} {'lessons':>8} {'principles':>11}")
     ends = {int((day.at - _BEGAN) // _MONTH): day for day in replay.report.growth}
