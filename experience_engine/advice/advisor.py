@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from weakref import WeakValueDictionary
 
 from experience_engine.advice import excerpts, notes, steps, wording
 from experience_engine.advice.briefing import briefing
@@ -37,7 +39,7 @@ class _Saying:
 
 
 class Advisor:
-    """One thread asks about calls, so two parallel ones cannot both be refused for the same lesson."""
+    """Any thread may ask it. It answers one session one question at a time, so nothing is said twice."""
 
     def __init__(
         self,
@@ -56,9 +58,20 @@ class Advisor:
         self._offers = offers
         self._end_of_turn = end_of_turn
         self._loops = Loops()
+        self._locks: WeakValueDictionary[str, threading.RLock] = WeakValueDictionary()
+        self._making_lock = threading.Lock()
+
+    def lock_of(self, session: str) -> threading.RLock:
+        """Returns the lock that is held while a session is being answered."""
+        with self._making_lock:
+            return self._locks.setdefault(session, threading.RLock())
 
     def advise(self, ask: Ask, parsed: ParsedCall | None, project: Project, now: float) -> list[Entry]:
         """Returns what to say, which is in the ledger from now on."""
+        with self.lock_of(ask.session.key):
+            return self._advise(ask, parsed, project, now)
+
+    def _advise(self, ask: Ask, parsed: ParsedCall | None, project: Project, now: float) -> list[Entry]:
         if ask.moment is Moment.SESSION_START:
             said = self._at_start(ask, project, now)
         elif ask.moment is Moment.END_OF_TURN:

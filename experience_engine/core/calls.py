@@ -5,13 +5,18 @@ from __future__ import annotations
 import hashlib
 import posixpath
 from collections.abc import Iterator
-from functools import cached_property
 
 from experience_engine.core import code
 from experience_engine.core.events import Call, CallKind, Change, Outcome
 from experience_engine.core.failures import Cause, Failure, hidden_failure, read_failure, telling_line
+from experience_engine.core.lazy import lazy
 from experience_engine.core.shell import Command, parse
 from experience_engine.core.words import shorten
+
+MAX_PATH = 4096
+"""Only this much of a path is read. No system has longer ones."""
+MAX_DEPTH = 32
+"""A lesson about a folder that lies deeper than this is not looked for."""
 
 _OWN_TROUBLES = (Cause.SHELL, Cause.NOT_INSTALLED, Cause.USAGE, Cause.MISSING_PATH)
 
@@ -21,20 +26,20 @@ class ParsedCall:
         self.call = call
         self.prompt = prompt
         """The person's last message before the call, for triggers that hold only unless asked."""
-        self.root = root.replace("\\", "/").rstrip("/")
+        self.root = root[:MAX_PATH].replace("\\", "/").rstrip("/")
         self.commands: tuple[Command, ...] = parse(call.command) if call.kind is CallKind.SHELL else ()
 
-    @cached_property
+    @lazy
     def changes(self) -> tuple[Change, ...]:
         """With paths relative to the project."""
         return tuple(Change(self.relative(one.path), one.old, one.new) for one in self.call.changes)
 
-    @cached_property
+    @lazy
     def reads(self) -> tuple[str, ...]:
         named = [*self.call.paths, *(path for command in self.commands for path in command.paths)]
         return tuple(map(self.relative, named))
 
-    @cached_property
+    @lazy
     def edits(self) -> tuple[str, ...]:
         written = [posixpath.join(one.folder, path) for one in self.commands for path in one.edited]
         return (*(change.path for change in self.changes), *map(self.relative, written))
@@ -50,16 +55,16 @@ class ParsedCall:
         folders = map(self.folder_of, self.commands)
         yield from (posixpath.join(self.root, it) for it in (*self.paths, *folders))
 
-    @cached_property
+    @lazy
     def keys(self) -> frozenset[str]:
         """Where the lessons that could fire on it are filed."""
         keys = {f"command:{command.program}" for command in self.commands}
         keys.add("command:" if self.commands else f"tool:{self.call.tool}")
         for path in self.paths:
             keys.add("path:")
-            while path:
-                keys.add(f"path:{path}")
-                path = path.rpartition("/")[0]
+            keys.add(f"path:{path}")
+            parts = path.split("/", MAX_DEPTH)
+            keys.update(f"path:{'/'.join(parts[:depth])}" for depth in range(1, len(parts)))
         for change in self.changes:
             keys.add("code:")
             keys.update(map("code:".__add__, set(code.NAME.findall(change.new[: code.MAX_LENGTH].lower()))))
@@ -67,14 +72,14 @@ class ParsedCall:
             keys.add(f"error:{self.failure.signature}")
         return frozenset(keys)
 
-    @cached_property
+    @lazy
     def changes_something(self) -> bool:
         """True unless it is known only to look or to check."""
         if self.call.kind is CallKind.SHELL:
             return not all(it.is_check for it in self.acts)
         return self.call.kind in (CallKind.EDIT, CallKind.WRITE, CallKind.OTHER)
 
-    @cached_property
+    @lazy
     def failure(self) -> Failure | None:
         """What went wrong, if anything. A host's own guard ("read the file first") is not a failure."""
         call = self.call
@@ -99,7 +104,7 @@ class ParsedCall:
         """The agent has allowed for its failing, so neither outcome says anything."""
         return "2>/dev/null" in self.call.command or "||" in self.call.command
 
-    @cached_property
+    @lazy
     def acts(self) -> tuple[Command, ...]:
         """The commands that do more than look."""
         return tuple(it for it in self.commands if it.program and not (it.wraps or it.only_looks))
@@ -113,7 +118,7 @@ class ParsedCall:
         given = (f"{name}={value}" for name, value in call.arguments.items())
         return shorten(call.command or " ".join((call.tool, *self.reads, *given)), 200)
 
-    @cached_property
+    @lazy
     def fingerprint(self) -> str:
         """The same for the same call sent again, in a hook or in a transcript."""
         call = self.call
@@ -135,9 +140,9 @@ class ParsedCall:
         return self.relative(command.folder)
 
     def relative(self, path: str) -> str:
-        path = path.replace("\\", "/")
+        path = path[:MAX_PATH].replace("\\", "/")
         if path[:1] not in ("/", "~", "$") and path[1:2] != ":":
-            start = self.call.cwd.replace("\\", "/") or self.root
+            start = self.call.cwd[:MAX_PATH].replace("\\", "/") or self.root
             path = f"{start}/{path}" if start else path
         path = posixpath.normpath(path)
         if self.root and path.startswith(self.root) and path[len(self.root) :][:1] in ("", "/"):

@@ -90,7 +90,7 @@ def code_lines(text: str, path: str) -> list[str]:
 @lru_cache(maxsize=32)
 def _code_lines(text: str, style: str) -> tuple[str, ...]:
     """Each lesson that may fire on an edit asks for its lines again."""
-    code = _SCANNERS[style].sub(r"\1", text)
+    code = _SCANNERS[style].sub(lambda found: found[1] or "", text)
     return tuple(line[:MAX_LINE].rstrip() for line in code.splitlines() if line.strip())
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Iterator
 from typing import Generic, Protocol, TypeVar
 
@@ -24,12 +25,14 @@ R = TypeVar("R", bound=Record)
 
 
 class RecordSet(Generic[R]):
-    """One thread writes at a time; any thread may read, because records are replaced, never changed."""
+    """Holds the records of one kind. Each change is atomic, and reading needs no lock."""
 
     def __init__(self) -> None:
         self._records: dict[str, R] = {}
         self.unsaved: dict[str, R | None] = {}
         """The ids that changed since the last save, each with the record as it was saved."""
+        self.changing = threading.RLock()
+        """Held while a record and its entry in `unsaved` change together."""
 
     def __iter__(self) -> Iterator[R]:
         return iter(list(self._records.values()))
@@ -51,20 +54,23 @@ class RecordSet(Generic[R]):
         return found[0]
 
     def put(self, record: R) -> None:
-        if (old := self._records.get(record.id)) is not record:
-            self.load(record.id, record)
-            self.unsaved.setdefault(record.id, old)
+        with self.changing:
+            if (old := self._records.get(record.id)) is not record:
+                self.load(record.id, record)
+                self.unsaved.setdefault(record.id, old)
 
     def remove(self, id: str) -> None:
-        if (old := self._records.get(id)) is not None:
-            self.load(id, None)
-            self.unsaved.setdefault(id, old)
+        with self.changing:
+            if (old := self.get(id)) is not None:
+                self.load(id, None)
+                self.unsaved.setdefault(id, old)
 
     def mark_saved(self, id: str, record: R | None) -> None:
         """A hook may have changed the record again while it was being written; then it stays unsaved."""
-        del self.unsaved[id]
-        if self._records.get(id) is not record:
-            self.unsaved[id] = record
+        with self.changing:
+            del self.unsaved[id]
+            if self._records.get(id) is not record:
+                self.unsaved[id] = record
 
     def load(self, id: str, record: R | None) -> None:
         """Takes what the store already holds; None is a record that it no longer has."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import count
 from typing import NamedTuple
 
 import tree_sitter_bash
@@ -14,6 +15,11 @@ MAX_LENGTH = 20_000
 MAX_NESTING = 40
 """Commands inside more constructs than this are not seen."""
 MAX_COMMANDS = 200
+MAX_PIPES = 1000
+"""The parser takes quadratic time over a pipeline with errors, so a line ends after this many `|`."""
+MAX_READS = 4000
+"""How often the parser may ask for more of a line. One without errors needs a few hundred at most."""
+_READ_BYTES = 256
 
 _BASH = Language(tree_sitter_bash.language())
 _WORD = r"""(?:[^\s'"\\$`(){}<>|&;#]|'[^']*+'|"(?:[^"\\$`]|\\.)*")+"""
@@ -67,9 +73,8 @@ def split_plain(line: str) -> list[Piece] | None:
 
 def split_any(line: str) -> list[Piece]:
     pieces: list[Piece] = []
-    # A parser cannot be shared between threads, and costs next to nothing to make.
-    root = Parser(_BASH).parse(line.encode(errors="replace")).root_node
-    stack: list[tuple[Node | str, int]] = [(root, 0)]
+    source = b"|".join(line.encode(errors="replace").split(b"|")[: MAX_PIPES + 1])
+    stack: list[tuple[Node | str, int]] = [(_parse(source), 0)]
     while stack and len(pieces) < MAX_COMMANDS:
         node, depth = stack.pop()
         if isinstance(node, str):
@@ -80,11 +85,11 @@ def split_any(line: str) -> list[Piece]:
                     then=node.type[0] if node.type == "|&" else node.type
                 )
         elif node.type == "file_redirect":
-            _redirect(node, pieces)
+            _redirect(node, pieces, source)
         elif node.type not in _INERT and depth <= MAX_NESTING:
             # A chain of `&&` nests to the left, though nobody would call it nested.
             depth += node.type not in ("list", "pipeline", "redirected_statement")
-            stack.extend((part, depth) for part in reversed(list(_visit(node, pieces))))
+            stack.extend((part, depth) for part in reversed(list(_visit(node, pieces, source))))
     return pieces
 
 
@@ -98,16 +103,27 @@ def outside_quotes(word: str) -> str:
     return _QUOTED.sub("", word)
 
 
-def _visit(node: Node, pieces: list[Piece]) -> Iterator[Node | str]:
+def _parse(source: bytes) -> Node:
+    """Parses as much as it can within `MAX_READS`. After each error the parser reads ahead anew."""
+    reads = count()
+
+    def read(offset: int, _point: object) -> bytes:
+        return source[offset : offset + _READ_BYTES] if next(reads) < MAX_READS else b""
+
+    # A parser cannot be shared between threads, and costs next to nothing to make.
+    return Parser(_BASH).parse(read).root_node
+
+
+def _visit(node: Node, pieces: list[Piece], source: bytes) -> Iterator[Node | str]:
     """Takes the node's own command, if it is one, and yields what is left to look into."""
     if node.type in _COMMANDS:
         parts = [child for child in node.children if child.type not in _REDIRECTS]
-        pieces.append(Piece([_text(part) for part in parts], [], ";"))
+        pieces.append(Piece([_text(part, source) for part in parts], [], ";"))
         for part in parts:
-            if "(" in (text := _text(part)) or "`" in text:
+            if "(" in (text := _text(part, source)) or "`" in text:
                 yield from part.children if part.type == "variable_assignment" else [part]
     elif node.type == "variable_assignment":
-        pieces.append(Piece([_text(node)], [], ";"))
+        pieces.append(Piece([_text(node, source)], [], ";"))
         yield from node.children
     elif node.type in _SCOPES:
         yield "("
@@ -117,8 +133,8 @@ def _visit(node: Node, pieces: list[Piece]) -> Iterator[Node | str]:
         yield from node.children
 
 
-def _redirect(node: Node, pieces: list[Piece]) -> None:
-    targets = [_text(target) for target in node.children_by_field_name("destination")]
+def _redirect(node: Node, pieces: list[Piece], source: bytes) -> None:
+    targets = [_text(target, source) for target in node.children_by_field_name("destination")]
     if targets and (last := _last_command(pieces)):
         if any(child.type in (">", ">>", "&>", "&>>", ">|") for child in node.children):
             pieces[last - 1].writes.append(targets[0])
@@ -131,5 +147,5 @@ def _last_command(pieces: list[Piece]) -> int:
     return next((at for at in range(len(pieces), 0, -1) if pieces[at - 1].words), 0)
 
 
-def _text(node: Node) -> str:
-    return (node.text or b"").decode(errors="replace")
+def _text(node: Node, source: bytes) -> str:
+    return source[node.start_byte : node.end_byte].decode(errors="replace")

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import os
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
 import orjson
 from starlette.concurrency import run_in_threadpool
@@ -24,6 +26,10 @@ from experience_engine.server.daemon import Daemon
 
 _MOST_SESSIONS = 1000
 _LARGEST_PAYLOAD = 16 * 2**20
+_LARGEST_ON_LOOP = 8 * 2**10
+"""A larger payload is read and answered on a thread, so that other agents do not wait for it."""
+
+T = TypeVar("T")
 
 
 async def hook(request: Request) -> Response:
@@ -33,17 +39,17 @@ async def hook(request: Request) -> Response:
     with suppress(ValueError):
         began -= min(abs(float(request.scope["query_string"])), 1.0)  # what the client had spent by then
     with daemon.reporting_faults("hooks"):
-        payload, now = decode(data) or {}, time.time()
+        run = run_in_threadpool if len(data) > _LARGEST_ON_LOOP else _run_here
+        payload, now = await run(decode, data) or {}, time.time()
         if "experience_probe" in payload:  # from `doctor`
             reply = {"experience_probe": os.getpid()}
-        elif host and (ask := host.parse_hook(payload, now)):
+        elif host and (ask := await run(host.parse_hook, payload, now)):
             daemon.last_hook[host.name] = now
             if ask.moment is Moment.END_OF_TURN:
                 ask = replace(ask, headless=host.is_headless(payload, _hook_pid(request)))
-            if ask.moment is Moment.PROMPT:  # it may wait for a model, and other agents' calls must not
+            answer = _answer_at_once(daemon, ask, now, began) if run is _run_here else None
+            if answer is None:
                 answer = await run_in_threadpool(_answer, daemon, ask, now, began)
-            else:
-                answer = _answer(daemon, ask, now, began)
             reply = host.format_answer(payload, answer)
     return Response(b"\1%s\0" % (orjson.dumps(reply) if reply else b""))
 
@@ -51,6 +57,23 @@ async def hook(request: Request) -> Response:
 def _hook_pid(request: Request) -> int:
     given = request.headers.get("hook-pid", "")
     return int(given) if given.isdecimal() and len(given) < 10 else 0
+
+
+async def _run_here(work: Callable[..., T], *arguments: object) -> T:
+    return work(*arguments)
+
+
+def _answer_at_once(daemon: Daemon, ask: Ask, now: float, began: float) -> Answer | None:
+    """Returns None where the event loop would have to wait: for a model, or for the session's last call."""
+    if ask.moment is Moment.PROMPT or not daemon.is_open:
+        return None
+    lock = daemon.engine.advisor.lock_of(ask.session.key)
+    if not lock.acquire(blocking=False):
+        return None
+    try:
+        return _answer(daemon, ask, now, began)
+    finally:
+        lock.release()
 
 
 def _answer(daemon: Daemon, ask: Ask, now: float, began: float) -> Answer:

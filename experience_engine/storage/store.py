@@ -221,10 +221,11 @@ class Store:
         for (name, id), body in self._rows.read(connection, *conditions):
             kind = self.kinds[name]
             record = theirs = self._decode((name, id), body)
-            if id in kind.record_set.unsaved:
-                record = _joined(kind.record_set.unsaved[id], kind.record_set.get(id), theirs, kind)
-                kind.record_set.unsaved[id] = theirs
-            kind.record_set.load(id, record)
+            with kind.record_set.changing:
+                if id in kind.record_set.unsaved:
+                    record = _joined(kind.record_set.unsaved[id], kind.record_set.get(id), theirs, kind)
+                    kind.record_set.unsaved[id] = theirs
+                kind.record_set.load(id, record)
 
     def _drop_removals(self, connection: sql.Connection, revision: int) -> None:
         last = revision - _REMOVALS_KEPT if self.database.shared else revision

@@ -118,11 +118,15 @@ def _words(text: str, start: int) -> tuple[list[Word], int]:
     words: list[Word] = []
     end = start
     while len(words) < _MOST_WORDS and (found := _WORD.match(text, end, start + _REACH)):
-        if len(words) > 2 and found[1] == words[0].text and text[found.end() : found.end() + 1] == " ":
+        if len(words) > 2 and _names_again(words[0].text, found):
             break  # the rest is read from that word's own cue
         words.append(Word(found[1], found.start(1)).after(0))
         end = found.end()
     return words, end
+
+
+def _names_again(program: str, word: re.Match[str]) -> bool:
+    return word[1].endswith(program) and bool(_PROGRAM.match(word.string, word.end() - len(program)))
 
 
 def _option_values(words: list[Word], options: list[str], *, spaced: bool = True) -> Iterator[Word]:

@@ -20,10 +20,11 @@ _FOLLOWERS = (
     "oabcdefgiklmnoprstuvw paehiloprstuy qu racdefgiklmnoprstuvwy sacehiklopstuwy tacdefhiloprstuwy "
     "uabcdefgilmnprst vaeio waehinors xaceipt yinopst ze"
 )
+"""Each letter, and then those that usually follow it."""
 _USUAL_PAIRS = frozenset(
     spelling
-    for letter, *followers in _FOLLOWERS.split()
-    for pair in (letter + follower for follower in followers)
+    for entry in _FOLLOWERS.split()
+    for pair in (entry[0] + follower for follower in entry[1:])
     for spelling in (pair, pair.title(), pair.upper())
 )
 """The pairs of letters that make up 97% of those in the words of Python's standard library."""
@@ -34,7 +35,7 @@ _HEXADECIMAL = re.compile(r"(?=.*\d)(?=.*[a-fA-F])(?:0x)?[0-9a-fA-F][0-9a-fA-F-]
 _STAND_IN = re.compile(
     r"\[REDACTED|\$[{(]|\{\{|\$(?:[A-Z_][A-Z_]*\d{0,2}|[a-z_]+(?:[A-Z][a-z]+)*|\d|env:\w+)(?![\w!@#%^&*])"
     r"|<[A-Za-z_ -]*(?:>|$)|[{\[][\w .:-]*[}\]]?$|[*•.…x_-]+$|%(?:[svqd]$|\(|[A-Z_]+%)|`|(?i:xxxx|your[_ -])"
-    r"|.*(?:\.\.\.|…|\*\*\*)$"
+    r"|.{0,8}(?:\.\.\.|…|\*\*\*+)$"
 )
 _CODE = re.compile(
     r"[&*!@]?[A-Za-z_$][\w$]*(?:(?:[?!]?\.|->|::)[A-Za-z_$][\w$]*)+[!?]?$|[&*]?[A-Za-z_$][\w$.:]*[(\[<]"
