@@ -16,7 +16,7 @@ Json = dict[str, Any]
 
 
 class ExperienceAPIError(ExperienceError):
-    """`status_code` is 0 when no answer came."""
+    """A request failed. `status_code` is 0 when no answer came."""
 
     def __init__(self, status_code: int, message: str, url: str = "") -> None:
         super().__init__(status_code, message, url)
@@ -59,8 +59,9 @@ class Points(TypedDict):
 
 
 class Client:
-    """With no `base_url` it uses this user's daemon through its private socket, and starts it if need be.
+    """A client of the REST API.
 
+    With no `base_url` it uses this user's daemon through its private socket, and starts it if need be.
     Methods return the REST API's JSON and raise `ExperienceAPIError`. Threads may share one client.
     """
 
@@ -85,7 +86,7 @@ class Client:
         cwd: str | os.PathLike[str] | None = None,
         session: str | None = None,
     ) -> Advice:
-        """Advice before a call. `cwd` names its project; within a `session` each lesson is given once."""
+        """Gets advice before a call. `cwd` names its project; in a `session` each lesson is given once."""
         advice: Advice = self._post("/api/intercept", **_call(tool_name, tool_input, cwd, session))
         return advice
 
@@ -122,7 +123,10 @@ class Client:
         verdict: Literal["FOLLOWED", "IGNORED", "IRRELEVANT"] | bool,
         reason: Literal["wrong_repo", "wrong_language", "wrong_task", "stale_rule"] | None = None,
     ) -> Json:
-        """`collection` and `point_id` are those of an item of `surfacedIds`. IRRELEVANT needs a reason."""
+        """Rates a lesson.
+
+        `collection` and `point_id` are those of an item of `surfacedIds`. IRRELEVANT needs a reason.
+        """
         said = {"followed" if isinstance(verdict, bool) else "verdict": verdict}
         return dict(
             self._post("/api/feedback", collection=collection, pointId=point_id, reason=reason, **said)
@@ -142,14 +146,14 @@ class Client:
         return self._get("/api/timeline", topic=topic)
 
     def share_principle(self, principle_id: str) -> Json:
-        """Its `shared` is what `import_principle` takes."""
+        """Exports a principle. The reply's `shared` is what `import_principle` takes."""
         return dict(self._post("/api/principles/share", principleId=principle_id))
 
     def import_principle(self, shared: Mapping[str, Any]) -> Json:
         return dict(self._post("/api/principles/import", **shared))
 
     def metrics(self) -> str:
-        """In Prometheus's text format."""
+        """Returns the gauges in Prometheus's text format."""
         return str(self._request("GET", "/metrics"))
 
     def _get(self, path: str, /, **query: str) -> Json:
@@ -160,7 +164,10 @@ class Client:
         return self._request("POST", path, json.dumps(given, default=dict).encode())
 
     def _request(self, method: str, path: str, body: bytes | None = None) -> Any:
-        """No proxy is used and no redirect followed, so the token goes only where it was meant to."""
+        """Sends one request.
+
+        No proxy is used and no redirect followed, so the token goes only where it was meant to.
+        """
         url = f"{self.base_url or 'http://localhost'}{path}"
         headers = {"Content-Type": "application/json"}
         if self._token:
@@ -208,7 +215,7 @@ def _call(
 
 
 def _folder(path: str | os.PathLike[str] | None) -> str | None:
-    """The daemon has another working folder."""
+    """Makes a folder's path absolute, because the daemon has another working folder."""
     if path is None:
         return None
     return os.path.abspath(path) if os.path.isdir(path) else os.fspath(path)

@@ -38,7 +38,7 @@ class Connection:
         return self.send(method, path, body)
 
     def status(self) -> dict[str, Any] | None:
-        """None if it is not running."""
+        """Returns the daemon's status, or None if it is not running."""
         try:
             found: dict[str, Any] = self.send("GET", "/daemon/status", timeout=_STATUS_SECONDS)
         except NotRunningError:
@@ -54,7 +54,7 @@ class Connection:
         return status or self._spawn()
 
     def stop(self) -> bool:
-        """Whether there was one to stop. A hung daemon is killed."""
+        """Stops the daemon, and says whether there was one. A hung daemon is killed."""
         pid = self.pid()
         for number in (signal.SIGTERM, signal.SIGKILL) if pid else ():
             with suppress(ProcessLookupError):
@@ -67,7 +67,7 @@ class Connection:
         return bool(pid)
 
     def pid(self) -> int:
-        """That of the process which holds the daemon's lock, or 0."""
+        """Returns the id of the process that holds the daemon's lock, or 0."""
         try:
             with self.home.lock_file.open() as file:
                 fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)

@@ -31,7 +31,7 @@ __all__ = [
 
 
 class MemoryStatus(StrEnum):
-    """In the order of an item's life."""
+    """The stages of an item's life, in order."""
 
     DRAFT = "draft"
     ACCEPTED = "accepted"
@@ -39,7 +39,7 @@ class MemoryStatus(StrEnum):
 
 
 class MemoryMetadata(BaseModel):
-    """Whose memory it is. As a filter, only the ids that are set count."""
+    """The ids that say whose memory an item is. As a filter, only the ids that are set count."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -54,7 +54,10 @@ _CLASSES: dict[str, type[MemoryItem]] = {}
 
 
 class MemoryItem(BaseModel):
-    """A subclass with its own default `memory_type` comes back from every store as that subclass."""
+    """One memory.
+
+    A subclass with its own default `memory_type` comes back from every store as that subclass.
+    """
 
     id: str = Field(default_factory=lambda: uuid.uuid4().hex)
     content: str
@@ -103,7 +106,7 @@ class ToolMemory(MemoryItem):
 
 
 def dump_item(item: MemoryItem) -> dict[str, Any]:
-    """The item as JSON values."""
+    """Turns the item into JSON values."""
     try:
         return item.model_dump(mode="json")
     except ValueError as error:
@@ -111,7 +114,7 @@ def dump_item(item: MemoryItem) -> dict[str, Any]:
 
 
 def load_item(fields: Mapping[str, Any]) -> MemoryItem:
-    """The item that `dump_item` was given, in the class of its `memory_type` if it fits that class."""
+    """Reverses `dump_item`. The item gets the class of its `memory_type`, if it fits that class."""
     with suppress(KeyError, ValidationError):
         return _CLASSES[fields["memory_type"]].model_validate(fields)
     return MemoryItem.model_validate(fields)
@@ -134,7 +137,7 @@ class MemoryStore(Protocol):
         status: MemoryStatus | None = None,
         limit: int = 10,
     ) -> list[MemoryItem]:
-        """The items that pass every filter given. Discarded ones too, unless `status` excludes them."""
+        """Returns the items that pass every filter, discarded ones too unless `status` excludes them."""
 
     async def clear(self, *, metadata: MemoryMetadata | None = None) -> int:
         """Removes the items that match, or all, and returns how many that was."""

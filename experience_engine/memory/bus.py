@@ -18,7 +18,7 @@ class EventBus:
         self._feeds: dict[Feed, asyncio.AbstractEventLoop] = {}
 
     def on(self, name: str, handler: Handler) -> None:
-        """`handler` is awaited by each `emit` of `name`, with the event's data as keyword arguments."""
+        """Has each `emit` of `name` await `handler`, with the event's data as keyword arguments."""
         self._handlers.setdefault(name, []).append(handler)
 
     def off(self, name: str, handler: Handler) -> None:
@@ -39,7 +39,7 @@ class EventBus:
 
     @contextmanager
     def listen(self, backlog: int = 256) -> Iterator[Feed]:
-        """A queue of every `(name, data)`, for the running loop. A slow reader loses the oldest."""
+        """Gives a queue of every `(name, data)`, for the running loop. A slow reader loses the oldest."""
         feed: Feed = asyncio.Queue(backlog)
         self._feeds[feed] = asyncio.get_running_loop()
         try:

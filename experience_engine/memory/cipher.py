@@ -18,7 +18,7 @@ _FAILED = "Decryption failed: the key is wrong, or the data was changed."
 
 
 def derive_key(password: str, salt: bytes | None = None) -> tuple[bytes, bytes]:
-    """A key and its salt. Keep the salt: the same password gives the same key only with it."""
+    """Returns a key and its salt. Keep the salt: the same password gives the same key only with it."""
     if salt is None:
         salt = os.urandom(SALT_BYTES)
     return hashlib.pbkdf2_hmac("sha256", password.encode(), salt, PBKDF2_ROUNDS, KEY_BYTES), salt
@@ -48,7 +48,7 @@ class Cipher:
             raise DecryptionError(_FAILED) from error
 
     def seal_name(self, name: str) -> str:
-        """With AES-SIV, so that one name always gives the same text and can still be looked up."""
+        """Encrypts a name with AES-SIV, so that it always gives the same text and can still be looked up."""
         return self._names.encrypt(f":{name}".encode(), None).hex()  # it refuses an empty input
 
     def open_name(self, sealed: str) -> str:

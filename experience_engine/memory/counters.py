@@ -23,7 +23,7 @@ class Counters:
         return self.harmful / self.total if self.total else 0.0
 
     def score(self) -> float:
-        """From 0, always harmful, to 1, always helpful. Neutral ratings pull towards the middle."""
+        """Rates from 0, always harmful, to 1, always helpful. Neutral ratings pull towards the middle."""
         return (1 + (self.helpful - self.harmful) / self.total) / 2 if self.total else UNRATED
 
     def to_dict(self) -> dict[str, int]:

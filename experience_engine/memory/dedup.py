@@ -49,8 +49,9 @@ def exact_match(new: Text, old: Text) -> MergeResult | None:
 
 
 class MemUpdateChecker:
-    """Asks the model `checker` if there is one, else `rule`.
+    """Decides whether a new item is added, skipped, merged or replaces others.
 
+    Asks the model `checker` if there is one, else `rule`.
     For records other than memory items, give a `rule` (None: these two are unrelated) and `describe`
     (a record as the model should read it). Records need an `id`.
     """
@@ -69,7 +70,7 @@ class MemUpdateChecker:
         self._describe = describe
 
     def decide(self, new_item: T, existing: Iterable[T]) -> MergeResult:
-        """The decision without a model: the rule's first verdict, else ADD."""
+        """Decides without a model: the rule's first verdict, else ADD."""
         verdicts = (self._rule(new_item, old) for old in existing)
         return next(filter(None, verdicts), MergeResult(UpdateDecision.ADD))
 
@@ -83,7 +84,7 @@ class MemUpdateChecker:
 
 
 def _verdict(reply: object) -> MergeResult:
-    """Whatever is unclear becomes ADD, the one decision that loses nothing."""
+    """Reads the model's decision. Whatever is unclear becomes ADD, the one decision that loses nothing."""
     if not isinstance(reply, dict):
         return MergeResult(UpdateDecision.ADD)
     try:

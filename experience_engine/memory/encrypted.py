@@ -23,7 +23,7 @@ _ALL = 2**31 - 1
 
 
 class EncryptedMemoryStore:
-    """Seals `content` and nothing else: metadata and tool calls stay readable."""
+    """A wrapper that encrypts `content` and nothing else: metadata and tool calls stay readable."""
 
     def __init__(self, store: MemoryStore, key: bytes) -> None:
         self._store = store

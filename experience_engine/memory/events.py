@@ -19,7 +19,7 @@ MEMORY_CLEARED = "memory:cleared"
 
 
 class MemoryEventEmitter:
-    """Emits on `bus` after each operation that succeeds, except `get`."""
+    """A wrapper that emits on `bus` after each operation that succeeds, except `get`."""
 
     def __init__(self, store: MemoryStore, bus: EventBus | None = None) -> None:
         self.store = store

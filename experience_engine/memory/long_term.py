@@ -27,7 +27,10 @@ __all__ = [
 
 
 class LongTermMemory(VolatileStore):
-    """Without an `update_checker`, skips an item whose content and type it already has."""
+    """A store that keeps out duplicates.
+
+    Without an `update_checker`, skips an item whose content and type it already has.
+    """
 
     def __init__(self, *, namespace: str = "default", update_checker: MemUpdateChecker | None = None) -> None:
         super().__init__()
@@ -57,7 +60,7 @@ class LongTermMemory(VolatileStore):
         status: MemoryStatus | None = None,
         limit: int = 10,
     ) -> list[MemoryItem]:
-        """Newest first."""
+        """Returns the matching items, newest first."""
         found = self._find(metadata, query, memory_type=memory_type, category=category, status=status)
         return newest(found, limit)
 

@@ -18,7 +18,10 @@ HISTORY_TABLE = "_migrations"
 
 @dataclass(frozen=True)
 class Migration:
-    """`up` is handed the connection. `down` is for your own use: nothing here runs it."""
+    """One change of a schema.
+
+    `up` is handed the connection. `down` is for your own use: nothing here runs it.
+    """
 
     version: int
     description: str
@@ -60,7 +63,7 @@ async def run_migrations(store: object, registry: MigrationRegistry) -> int:
 
 
 def current_version(connection: sql.Connection, table: str = HISTORY_TABLE) -> int:
-    """The highest version applied, or 0. Writes nothing, and leaves no transaction open that it began."""
+    """Reads the highest version applied, or 0. It writes nothing, and ends any transaction that it began."""
     if not connection.in_transaction():
         with connection.begin():
             return current_version(connection, table)
@@ -99,7 +102,7 @@ def _apply(connection: sql.Connection, migration: Migration, table: str) -> bool
 
 @contextmanager
 def exclusive(connection: sql.Connection, name: str) -> Iterator[None]:
-    """A transaction that only one process holds under `name` at a time, and that covers schema changes."""
+    """Opens a transaction that covers schema changes, and that one process at a time holds under `name`."""
     with connection.begin():
         driver: Any = connection.connection.driver_connection
         if connection.dialect.name == "postgresql":

@@ -33,7 +33,7 @@ def fill(prompt: str, items: Iterable[Text]) -> str:
 
 
 def json_in(reply: str) -> object:
-    """The JSON value of a reply, with or without a code fence. None if it is not JSON."""
+    """Parses a reply as JSON, with or without a code fence. Returns None if it is not JSON."""
     text = reply.strip().strip("`").strip()
     if text[:4].lower() == "json":
         text = text[4:]

@@ -30,7 +30,10 @@ class Searchable(Protocol[T_co]):
 
 
 class SearchManager(Generic[T]):
-    """Results come highest `rank` first, which by default is newest first."""
+    """Searches several sources as one.
+
+    Results come highest `rank` first, which by default is newest first.
+    """
 
     def __init__(self, stores: Iterable[Searchable[T]], *, rank: Callable[[T], Any] = _NEWEST) -> None:
         self._stores = list(stores)

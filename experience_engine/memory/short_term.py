@@ -21,7 +21,10 @@ _SCOPES = {
 
 
 class ShortTermMemory(VolatileStore):
-    """`scope` says which of a filter's ids count. `max_rounds` limits what a search sees; 0 is no limit."""
+    """A store for the current conversation.
+
+    `scope` says which of a filter's ids count. `max_rounds` limits what a search sees; 0 is no limit.
+    """
 
     def __init__(self, *, scope: str = "task", max_rounds: int = 0) -> None:
         if scope not in _SCOPES:
@@ -40,7 +43,7 @@ class ShortTermMemory(VolatileStore):
         status: MemoryStatus | None = None,
         limit: int = 10,
     ) -> list[MemoryItem]:
-        """The first `limit` items of the window, oldest first."""
+        """Returns the first `limit` items of the window, oldest first."""
         found = self._find(metadata, query, memory_type=memory_type, category=category, status=status)
         return _without_loose_ends(_last_rounds(found, self.max_rounds))[: max(limit, 0)]
 

@@ -63,7 +63,10 @@ class Step(Strategy[T]):
 
 
 class Pipeline(Strategy[T]):
-    """Sequential feeds each strategy's output to the next. Parallel gives all the same input."""
+    """Several strategies as one.
+
+    Sequential feeds each strategy's output to the next. Parallel gives all the same input.
+    """
 
     def __init__(self, strategies: Sequence[Strategy[T]], mode: Mode = "sequential") -> None:
         if mode not in _OPERATORS:
@@ -96,7 +99,7 @@ class Pipeline(Strategy[T]):
 
 
 def load_strategy(reference: str) -> Strategy[Any]:
-    """The strategy at `package.module:name`: an instance, or a class or function that makes one."""
+    """Imports the strategy at `package.module:name`: an instance, or a class or function that makes one."""
     try:
         found = pkgutil.resolve_name(reference)
         strategy = found() if callable(found) and not isinstance(found, Strategy) else found

@@ -24,7 +24,7 @@ class TaskStatus(StrEnum):
 
 @dataclass(kw_only=True)
 class Task:
-    """Derive from it to add what the work is about."""
+    """A piece of queued work. Derive from it to add what the work is about."""
 
     task_id: str = field(default_factory=lambda: uuid.uuid4().hex)
     status: TaskStatus = TaskStatus.PENDING

@@ -7,7 +7,10 @@ from experience_engine.memory.filters import IDS, filters, matching
 
 
 class VolatileStore:
-    """Holds the very objects that it is given, so a later change to one shows in the store."""
+    """A store in memory.
+
+    Holds the very objects that it is given, so a later change to one shows in the store.
+    """
 
     def __init__(self) -> None:
         self._items: dict[str, MemoryItem] = {}
@@ -28,7 +31,7 @@ class VolatileStore:
         return len(self._items)
 
     def _ids(self) -> tuple[str, ...]:
-        """The metadata that a filter may look at."""
+        """Picks the metadata that a filter may look at."""
         return IDS
 
     def _find(

@@ -27,7 +27,7 @@ _BATCH = 1000
 
 
 class ChromaVectorMemoryStore:
-    """In the folder `path`, or else in memory, where stores with one `collection_name` share their items."""
+    """A store in Chroma, in the folder `path`. With no path it is in memory, shared by `collection_name`."""
 
     def __init__(
         self,
@@ -65,7 +65,7 @@ class ChromaVectorMemoryStore:
         status: MemoryStatus | None = None,
         limit: int = 10,
     ) -> list[MemoryItem]:
-        """Closest in meaning first, however far that is. Without a query, newest first."""
+        """Returns the closest in meaning first, however far that is. Without a query, the newest first."""
         where = _where(filters(metadata, memory_type=memory_type, category=category, status=status))
         if not query:
             return newest(await self._get(where=where), limit)

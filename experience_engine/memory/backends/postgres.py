@@ -14,7 +14,7 @@ from experience_engine.memory.errors import MemoryError
 
 
 class PostgresMemoryStore(SQLMemoryStore):
-    """Connects again by itself after the server restarts."""
+    """A store in PostgreSQL. It connects again by itself after the server restarts."""
 
     _remedy = "Check the server and the DSN."
 

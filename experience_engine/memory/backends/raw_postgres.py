@@ -24,7 +24,10 @@ class Record:
 
 
 class RawConnection:
-    """Parameters are `$1`, `$2` and so on. Without any, `execute` takes several statements."""
+    """The connection that a migration is given.
+
+    Parameters are `$1`, `$2` and so on. Without any, `execute` takes several statements.
+    """
 
     def __init__(self, connection: psycopg.AsyncConnection[Any]) -> None:
         self._connection = connection
@@ -52,5 +55,5 @@ class RawConnection:
         return None if row is None else row[column]
 
     def transaction(self) -> AbstractAsyncContextManager[object]:
-        """A savepoint within the migration's own transaction."""
+        """Opens a savepoint within the migration's own transaction."""
         return self._connection.transaction()

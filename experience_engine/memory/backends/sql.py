@@ -29,7 +29,10 @@ T = TypeVar("T")
 
 
 class SQLMemoryStore(ABC):
-    """Open it with `init()` or `async with`. `clear` marks rows as deleted and leaves them in the table."""
+    """What the SQLite and PostgreSQL stores share.
+
+    Open it with `init()` or `async with`. `clear` marks rows as deleted and leaves them in the table.
+    """
 
     _engine: AsyncEngine | None = None
     _remedy: str
@@ -39,7 +42,7 @@ class SQLMemoryStore(ABC):
 
     @abstractmethod
     def _for_migration(self, driver: Any) -> AbstractContextManager[object]:
-        """The driver's connection, as a migration's `up` expects it."""
+        """Gives the driver's connection, as a migration's `up` expects it."""
 
     async def init(self) -> None:
         if self._engine is None:
@@ -78,7 +81,7 @@ class SQLMemoryStore(ABC):
         status: MemoryStatus | None = None,
         limit: int = 10,
     ) -> list[MemoryItem]:
-        """Newest first."""
+        """Returns the matching items, newest first."""
         wanted = filters(metadata, memory_type=memory_type, category=category, status=status)
         return await self._run(table.select, wanted, query, limit)
 

@@ -17,7 +17,10 @@ from experience_engine.memory.errors import MemoryError
 
 
 class SQLiteMemoryStore(SQLMemoryStore):
-    """`db_path` may be `:memory:`. Its default is exo-memory's, so that existing memories are found."""
+    """A store in a SQLite file.
+
+    `db_path` may be `:memory:`. Its default is exo-memory's, so that existing memories are found.
+    """
 
     _remedy = "Check that the path names a SQLite file that you may write, on a disk with free space."
 

@@ -69,7 +69,7 @@ def upsert(connection: sql.Connection, item: MemoryItem) -> None:
 
 
 def select(connection: sql.Connection, wanted: Filters, query: str, limit: int) -> list[MemoryItem]:
-    """Newest first."""
+    """Builds the query for the matching rows, newest first."""
     limit = min(max(limit, 0), _MOST_ROWS)
     statement = sql.select(ITEMS).where(_passes(wanted)).order_by(ITEMS.c.created_at.desc(), ITEMS.c.id)
     if not query.isascii():

@@ -44,7 +44,10 @@ _PAGE = 1000
 
 
 class VectorMemoryStore:
-    """In memory, unless `url` names a Qdrant server. The first item's vector sets the collection's size."""
+    """A store in Qdrant, searched by meaning.
+
+    In memory, unless `url` names a Qdrant server. The first item's vector sets the collection's size.
+    """
 
     def __init__(
         self,
@@ -77,7 +80,7 @@ class VectorMemoryStore:
         status: MemoryStatus | None = None,
         limit: int = 10,
     ) -> list[MemoryItem]:
-        """Closest in meaning first, however far that is. Without a query, newest first."""
+        """Returns the closest in meaning first, however far that is. Without a query, the newest first."""
         wanted = _filter(filters(metadata, memory_type=memory_type, category=category, status=status))
         if limit <= 0:
             return []
@@ -92,15 +95,15 @@ class VectorMemoryStore:
         self._client.close()
 
     def __len__(self) -> int:
-        with self._turn() as exists:
+        with self._locked() as exists:
             return self._client.count(self._collection).count if exists else 0
 
     def __repr__(self) -> str:
         return f"VectorMemoryStore(collection={self._collection!r})"
 
     @contextmanager
-    def _turn(self) -> Iterator[bool]:
-        """Sole use of the client, and whether the collection has been made."""
+    def _locked(self) -> Iterator[bool]:
+        """Takes sole use of the client, and says whether the collection has been made."""
         try:
             with self._lock:
                 yield self._client.collection_exists(self._collection)
@@ -111,7 +114,7 @@ class VectorMemoryStore:
             ) from error
 
     def _upsert(self, point_id: str, vector: list[float], payload: dict[str, Any]) -> None:
-        with self._turn() as exists:
+        with self._locked() as exists:
             if not exists:
                 shape = models.VectorParams(size=len(vector), distance=models.Distance.COSINE)
                 self._client.create_collection(self._collection, shape)
@@ -123,12 +126,12 @@ class VectorMemoryStore:
             self._client.upsert(self._collection, [point])
 
     def _retrieve(self, point_id: str) -> MemoryItem | None:
-        with self._turn() as exists:
+        with self._locked() as exists:
             points = self._client.retrieve(self._collection, [point_id]) if exists else []
         return _item(points[0]) if points else None
 
     def _nearest(self, vector: list[float], wanted: models.Filter, limit: int) -> list[MemoryItem]:
-        with self._turn() as exists:
+        with self._locked() as exists:
             if not exists:
                 return []
             found = self._client.query_points(self._collection, vector, query_filter=wanted, limit=limit)
@@ -137,7 +140,7 @@ class VectorMemoryStore:
     def _scroll(self, wanted: models.Filter) -> list[MemoryItem]:
         items: list[MemoryItem] = []
         offset = None
-        with self._turn() as more:
+        with self._locked() as more:
             while more:
                 points, offset = self._client.scroll(self._collection, wanted, limit=_PAGE, offset=offset)
                 items += map(_item, points)
@@ -145,7 +148,7 @@ class VectorMemoryStore:
         return items
 
     def _delete(self, wanted: models.Filter) -> int:
-        with self._turn() as exists:
+        with self._locked() as exists:
             count = self._client.count(self._collection, wanted).count if exists else 0
             if count:
                 self._client.delete(self._collection, wanted)

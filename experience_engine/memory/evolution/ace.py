@@ -27,7 +27,10 @@ Was the memory helpful, harmful or neutral? Reply with that one word."""
 
 
 class ACEStrategy(MemoryEvolutionStrategy):
-    """With a `counter_path`, ratings are read from that JSON file and saved to it as they are recorded."""
+    """A strategy that prunes the items which were rated harmful.
+
+    With a `counter_path`, ratings are read from that JSON file and saved to it as they are recorded.
+    """
 
     name = "ace"
 
@@ -52,7 +55,7 @@ class ACEStrategy(MemoryEvolutionStrategy):
     async def evolve(
         self, items: list[MemoryItem], *, context: dict[str, Any] | None = None
     ) -> list[MemoryItem]:
-        """Ratings that are kept elsewhere may be given, by id, as `context["counters"]`."""
+        """Drops the harmful items. Ratings kept elsewhere may be given, by id, as `context["counters"]`."""
         given = (context or {}).get("counters", {})
         rated = ((item, given.get(item.id) or self.get_counters(item.id)) for item in items)
         return [item for item, counters in rated if counters.harmful_share <= self._harmful_threshold]

@@ -7,7 +7,10 @@ from experience_engine.memory.strategy import Pipeline, Strategy
 
 
 class MemoryEvolutionStrategy(Strategy[list[MemoryItem]]):
-    """Set `name` and write `evolve`. `a >> b` feeds b with a's output; `a | b` unites theirs by id."""
+    """The base of strategies that improve a list of items.
+
+    Set `name` and write `evolve`. `a >> b` feeds b with a's output; `a | b` unites theirs by id.
+    """
 
     def __rshift__(self, other: Strategy[list[MemoryItem]]) -> MemoryEvolutionPipeline:
         return MemoryEvolutionPipeline(super().__rshift__(other).strategies, "sequential")
@@ -17,4 +20,4 @@ class MemoryEvolutionStrategy(Strategy[list[MemoryItem]]):
 
 
 class MemoryEvolutionPipeline(MemoryEvolutionStrategy, Pipeline[list[MemoryItem]]):
-    """What `>>` and `|` give. It is a strategy itself."""
+    """Strategies joined by `>>` or `|`. It is a strategy itself."""

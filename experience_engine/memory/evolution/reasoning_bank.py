@@ -1,4 +1,4 @@
-"""A bank of titled pieces of reasoning, free of near-duplicates and recalled by likeness."""
+"""A bank of titled pieces of reasoning, free of near-duplicates and recalled by similarity."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Any
 from experience_engine.memory.base import MemoryItem
 from experience_engine.memory.embeddings import EmbeddingProvider, Embeddings, vector_of
 from experience_engine.memory.evolution.base import MemoryEvolutionStrategy
-from experience_engine.memory.evolution.likeness import distinct, jaccard, word_set
+from experience_engine.memory.evolution.similarity import distinct, jaccard, word_set
 from experience_engine.memory.prompts import json_in
 
 
@@ -21,7 +21,10 @@ class ReasoningEntry:
 
 
 class ReasoningBankStrategy(MemoryEvolutionStrategy):
-    """Likeness is the cosine of `embeddings`, or without them the share of words in common."""
+    """A strategy that keeps a bank of entries without near-duplicates.
+
+    Similarity is the cosine of `embeddings`, or without them the share of words in common.
+    """
 
     name = "reasoning_bank"
 
@@ -41,20 +44,20 @@ class ReasoningBankStrategy(MemoryEvolutionStrategy):
         entries = [_entry(item) for item in items]
         texts = [_text(entry) for entry in entries]
         known = {text: await self._features(text) for text in dict.fromkeys(texts)}
-        kept = distinct(texts, [known[text] for text in texts], self._likeness, self._threshold)
+        kept = distinct(texts, [known[text] for text in texts], self._similarity, self._threshold)
         self._entries, self._known = [entries[at] for at in kept], known
         return [items[at] for at in kept]
 
     async def recall(self, query: str, *, top_k: int = 5) -> list[ReasoningEntry]:
-        """The bank's entries, best first."""
+        """Returns the bank's entries, best first."""
         if not self._entries:
             return []
         wanted = await self._features(query)
-        ranked = sorted(self._entries, key=lambda entry: -self._likeness(wanted, self._known[_text(entry)]))
+        ranked = sorted(self._entries, key=lambda entry: -self._similarity(wanted, self._known[_text(entry)]))
         return ranked[: max(top_k, 0)]
 
     async def _features(self, text: str) -> Any:
-        """A set of words, or a vector of length 1."""
+        """Describes a text as a set of words, or as a vector of length 1."""
         if text in self._known:
             return self._known[text]
         if (source := self._embeddings) is None:
@@ -64,7 +67,7 @@ class ReasoningBankStrategy(MemoryEvolutionStrategy):
         vector = await vector_of(text, source)
         return numpy.array(vector, dtype=float) / (numpy.linalg.norm(vector) or 1.0)
 
-    def _likeness(self, a: Any, b: Any) -> float:
+    def _similarity(self, a: Any, b: Any) -> float:
         # Rounded, so that equal vectors reach a threshold of 1.
         return jaccard(a, b) if self._embeddings is None else round(float(a @ b), 9)
 

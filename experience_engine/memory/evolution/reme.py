@@ -6,7 +6,7 @@ from typing import Any
 
 from experience_engine.memory.base import MemoryItem, MemoryMetadata
 from experience_engine.memory.evolution.base import MemoryEvolutionStrategy
-from experience_engine.memory.evolution.likeness import distinct, jaccard, word_set
+from experience_engine.memory.evolution.similarity import distinct, jaccard, word_set
 from experience_engine.memory.prompts import Model as PatternModel
 from experience_engine.memory.prompts import fill, json_in
 
@@ -22,7 +22,10 @@ Reply with a JSON array only, one object for each pattern:
 
 
 class ReMeStrategy(MemoryEvolutionStrategy):
-    """With `context["model"]`, patterns replace the items. Either way, near-duplicates are dropped."""
+    """A strategy that distils items into patterns.
+
+    With `context["model"]`, patterns replace the items. Either way, near-duplicates are dropped.
+    """
 
     name = "reme"
 
@@ -38,7 +41,7 @@ class ReMeStrategy(MemoryEvolutionStrategy):
         return [items[at] for at in distinct(texts, list(map(word_set, texts)), jaccard, self._threshold)]
 
     async def extract_patterns(self, items: list[MemoryItem], model: PatternModel) -> list[MemoryItem]:
-        """The patterns that `model` finds, or `items` again if its answer holds none."""
+        """Returns the patterns that `model` finds, or `items` again if its answer holds none."""
         reply = json_in(await model(fill(_PROMPT, items)))
         patterns = map(_pattern, reply) if isinstance(reply, list) else ()
         return [pattern for pattern in patterns if pattern] or list(items)

@@ -18,11 +18,11 @@ def jaccard(a: set[str], b: set[str]) -> float:
 
 
 def distinct(
-    texts: Sequence[str], features: Sequence[F], likeness: Callable[[F, F], float], threshold: float
+    texts: Sequence[str], features: Sequence[F], similarity: Callable[[F, F], float], threshold: float
 ) -> list[int]:
-    """The positions that stay, in order. Of two alike, the longer stays, and on a tie the earlier."""
+    """Returns the positions to keep, in order. Of two alike, the longer stays, and on a tie the earlier."""
     kept: list[int] = []
     for at in sorted(range(len(texts)), key=lambda at: -len(texts[at])):
-        if all(likeness(features[at], features[other]) < threshold for other in kept):
+        if all(similarity(features[at], features[other]) < threshold for other in kept):
             kept.append(at)
     return sorted(kept)
