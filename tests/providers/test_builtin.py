@@ -66,7 +66,7 @@ def test_a_worker_that_was_killed_is_replaced(models):
 
 @pytest.mark.skipif(not hasattr(os, "pidfd_open"), reason="watches a process in Linux's way")
 def test_the_worker_ends_with_a_parent_that_is_killed_and_imports_nothing_from_its_folder(models, tmp_path):
-    (tmp_path / "fastembed.py").write_text("raise SystemExit")
+    (tmp_path / "onnxruntime.py").write_text("raise SystemExit")
     program = f"""
 from experience_engine.providers.builtin import BuiltinEmbedder
 embedder = BuiltinEmbedder({str(models)!r})

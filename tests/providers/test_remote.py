@@ -54,7 +54,7 @@ from experience_engine.providers import *
 from experience_engine.settings import Settings
 for name in EMBED_PRESETS: make_embedder(Settings(embed_provider=name), pathlib.Path("cache")).close()
 for name in BRAIN_PRESETS: make_brain(Settings(brain_provider=name))
-print(*{"numpy", "ollama", "openai", "anthropic", "fastembed", "qdrant_client"} & set(sys.modules))
+print(*{"numpy", "ollama", "openai", "anthropic", "onnxruntime", "qdrant_client"} & set(sys.modules))
 """
     del os.environ["FASTEMBED_CACHE_PATH"]
     assert subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path).strip() == b""

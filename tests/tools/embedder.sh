@@ -5,7 +5,7 @@ set -euo pipefail
 python - <<'PYTHON' || echo "The embedding model was not downloaded, so its tests will be skipped." >&2
 import os
 
-from experience_engine.providers.builtin_worker import load_model
+from experience_engine.providers.builtin_model import Model
 
-load_model(os.environ["EXPERIENCE_TEST_TOOLS"] + "/models")
+Model(os.environ["EXPERIENCE_TEST_TOOLS"] + "/models")
 PYTHON
