@@ -27,7 +27,7 @@ from experience_engine.evolution.evolver import Evolver, Run
 from experience_engine.evolution.grouping import worth_embedding
 from experience_engine.evolution.plan import Move
 from experience_engine.hosts.base import Batch
-from experience_engine.hosts.projects import find_project
+from experience_engine.hosts.projects import find_project, project_at
 from experience_engine.learning.findings import Step
 from experience_engine.learning.learner import TRAIL_LENGTH, Learner
 from experience_engine.memory.bus import EventBus
@@ -166,6 +166,7 @@ class Engine:
 
     def advise(self, ask: Ask, project: Project, now: float) -> list[Entry]:
         """What to tell the agent, which is in the ledger from now on."""
+        project = project_at(project, ask.call) if ask.call else project
         parsed = (
             ParsedCall(ask.call, project.root, self.sessions.of(ask.session).request) if ask.call else None
         )
@@ -232,4 +233,4 @@ def answer_of(entries: list[Entry]) -> Answer:
 
 def _step(event: Event, project: Project) -> Step:
     event = redact_event(event)
-    return ParsedCall(event, project.root) if isinstance(event, Call) else event
+    return ParsedCall(event, project_at(project, event).root) if isinstance(event, Call) else event

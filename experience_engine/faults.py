@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import errno
+import os
 import platform
 import traceback
 
@@ -10,6 +11,11 @@ from experience_engine import __version__
 from experience_engine.core.errors import ExperienceError
 
 _UNWRITABLE = "Make it writable, or set EXPERIENCE_HOME to a folder that is."
+_SANDBOX_VARIABLES = ("CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED", "SANDBOX", "SANDBOX_RUNTIME")
+_SANDBOXED = (
+    "An agent's sandbox keeps commands from the daemon's socket and folder. Run this one outside the sandbox "
+    "(the agent can ask to) or in your own terminal. Hooks and MCP tools are not affected."
+)
 _REMEDIES = {
     errno.ENOSPC: "Free some space on that disk.",
     errno.EDQUOT: "Free some space on that disk.",
@@ -25,8 +31,16 @@ def explain(error: BaseException) -> str:
         return str(error)
     if isinstance(error, OSError) and error.errno:
         place = f": {error.filename}" if error.filename else ""
-        return f"{error.strerror}{place}. {_REMEDIES.get(error.errno, '')}".strip()
+        remedy = _SANDBOXED if _is_sandbox_refusal(error) else _REMEDIES.get(error.errno, "")
+        return f"{error.strerror}{place}. {remedy}".strip()
     return f"Unexpected {type(error).__name__}, which is a bug. `experience status` says where the log is."
+
+
+def _is_sandbox_refusal(error: OSError) -> bool:
+    if error.errno == errno.EPERM and not error.filename:  # nothing else forbids a socket in this way
+        return True
+    in_sandbox = any(os.environ.get(name) for name in _SANDBOX_VARIABLES)
+    return in_sandbox and error.errno in (errno.EPERM, errno.EACCES, errno.EROFS)
 
 
 def bug_report(error: BaseException) -> str:

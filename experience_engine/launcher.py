@@ -40,7 +40,7 @@ def hook_command(home: Home, host: str) -> str:
 def write_launcher(home: Home) -> None:
     home.prepare()
     given = places(home)
-    unset = [word for name in _PLACES if name not in given for word in ("-u", name)]
+    unset = [word for name in dict.fromkeys(_PLACES) if name not in given for word in ("-u", name)]
     settings = [f"{name}={value}" for name, value in given.items()]
     command = shlex.join(["env", *unset, *settings, *own_command("serve", "--detached")])
     _replace(home.start_file, f"#!/bin/sh\n# Hooks run this to bring the daemon back.\nexec {command}\n")

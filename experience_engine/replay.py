@@ -19,6 +19,7 @@ from experience_engine.core.redact import redact_event
 from experience_engine.engine import Engine
 from experience_engine.hosts import open_transcript, started_at
 from experience_engine.hosts.base import Batch
+from experience_engine.hosts.projects import project_at
 from experience_engine.providers.base import Embedder
 from experience_engine.settings import Settings
 from experience_engine.storage.store import scratch_store
@@ -118,8 +119,9 @@ class Replay:
                     took = event.seconds if isinstance(event, Call) else 0.0
                     # Results are learned in the order in which the transcript has them.
                     end = clocks[session] = max(clocks.get(session, 0.0), event.at + took)
-                    heapq.heappush(heap, _Moment(event.at, next(order), False, session, project, event))
-                    heapq.heappush(heap, _Moment(end, next(order), True, session, project, event))
+                    here = project_at(project, event) if isinstance(event, Call) else project
+                    heapq.heappush(heap, _Moment(event.at, next(order), False, session, here, event))
+                    heapq.heappush(heap, _Moment(end, next(order), True, session, here, event))
         while heap:
             yield heapq.heappop(heap)
 

@@ -15,16 +15,14 @@ from experience_engine.install.checks import checks
 @click.command()
 @json_option
 def doctor(as_json: bool) -> None:
-    """Prove that each link works, or say how to mend it. Exits with 1 if one is broken."""
+    """Prove that each link works, or say how to fix it. Exits with 1 if one is broken."""
     found = list(checks(find_home()))
     broken = any(check.result == "fail" for check in found)
     if as_json:
         print_json(list(map(asdict, found)))
     else:
-        table(
-            ("Result", "Link", "Detail"),
-            ((it.result.replace("fail", "FAIL"), it.name, it.detail) for it in found),
-        )
+        rows = ((check.result.replace("fail", "FAIL"), check.name, check.detail) for check in found)
+        table(("Result", "Link", "Detail"), rows)
         if broken:
             say("Something is broken.", "red")
         elif any(check.result == "warn" for check in found):

@@ -1,11 +1,13 @@
-"""`experience setup`: the wizard."""
+"""`experience setup`: connects the agents and waits until their history has been learned."""
 
 from __future__ import annotations
 
 import os
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from itertools import chain
 
 import click
 
@@ -22,10 +24,19 @@ from experience_engine.hosts.registry import any_of
 from experience_engine.install import service as login
 from experience_engine.install.config_file import plan_settings
 from experience_engine.install.extras import install_missing_extras
+from experience_engine.install.profiles import record_profiles
 from experience_engine.launcher import hook_command, own_command, places, write_launcher
 from experience_engine.settings import load_settings
 
 _BEST = 5
+
+
+@dataclass(slots=True)
+class _Options:
+    """What is installed only on request."""
+
+    mcp: bool
+    service: bool
 
 
 @click.command()
@@ -49,69 +60,86 @@ def setup(
     home, settings = connection.home, load_settings(connection.home.config_file)
     install_missing_extras(settings, say)
     hosts = [
-        host for name, host in HOSTS.items() if (name in agents if agents else host.is_installed(os.environ))
+        host for host in HOSTS.values() if (host.name in agents if agents else host.is_installed(os.environ))
     ]
     if not hosts or not (yes or sys.stdin.isatty()):
-        from experience_engine.cli.demo import demo
-
-        why = "There is no terminal to ask in" if hosts else "No agent was found"
-        say(f"{why}, so here is a demo on an invented history.\n", "bold")
-        context.invoke(demo)
-        heading("No settings were changed.")
-        if hosts:
-            return say("To connect your agents, run `experience setup` in a terminal, or add --yes.")
-        return say(f"Install {any_of(list(HOSTS.values()))}, then run `experience setup`.")
+        _show_demo_instead(context, found_agents=bool(hosts))
+        return
 
     say(f"Connecting {', '.join(host.title for host in hosts)}.", "bold")
     problems: list[str] = []
-    planned = dict(_each(hosts, lambda host: _plan_hooks(host, home), problems))
-    if not yes:
-        servers = [
-            edit for _, some in _each(list(planned), lambda it: _plan_mcp(it, home), []) for edit in some
-        ]
-        services = login.plan_service(home, wanted=True)
-        mcp = mcp or _wants(servers, "Let agents search and add lessons themselves, through MCP?")
-        service = service or _wants(services, "Start at login too, rather than with the first hook?")
-        hooks = [edit for some in planned.values() for edit in some]
-        if not _agrees(hooks + servers * mcp + services * service, home):
-            return say("Nothing was changed.")
+    hooks = _for_each(hosts, lambda host: _plan_hooks(host, home), problems)
+    options = _Options(mcp=mcp, service=service)
+    if not yes and not _ask(hooks, options, home):
+        say("Nothing was changed.")
+        return
     models = choose_models(settings, home, ask=not yes, local=local)
 
     write_launcher(home)
-    connected = [host for host, _ in _each(list(planned), lambda host: _connect(host, home, mcp), problems)]
-    if connected:
+    if connected := list(_for_each(hooks, lambda host: _connect(host, home, options), problems)):
         names = sorted({*settings.agents, *(host.name for host in connected)})
-        changed = edits.make(plan_settings(home, {"agents": names, **models}), home)
-        if service:
+        has_new_profile = record_profiles(connected, home)
+        has_new_settings = edits.make(plan_settings(home, {"agents": names, **models}), home)
+        if options.service:
             edits.make(login.plan_service(home, wanted=True), home)
             login.enable(home)
-        if changed:
+        if has_new_profile or has_new_settings:
             connection.stop()
         _learn(connection)
         _conclude(connection, connected)
     if problems:
         raise ExperienceError("\n".join(problems))
-    return None
 
 
-def _each(
-    hosts: list[Host], work: Callable[[Host], list[FileEdit]], problems: list[str]
-) -> Iterator[tuple[Host, list[FileEdit]]]:
-    """One agent's broken settings do not keep the others from being connected."""
+def _show_demo_instead(context: click.Context, *, found_agents: bool) -> None:
+    from experience_engine.cli.demo import demo
+
+    why = "There is no terminal to ask in" if found_agents else "No agent was found"
+    say(f"{why}, so here is a demo on an invented history.\n", "bold")
+    context.invoke(demo)
+    heading("No settings were changed.")
+    if found_agents:
+        say("To connect your agents, run `experience setup` in a terminal, or add --yes.")
+    else:
+        say(f"Install {any_of(list(HOSTS.values()))}, then run `experience setup`.")
+
+
+def _for_each(
+    hosts: Iterable[Host], work: Callable[[Host], list[FileEdit]], problems: list[str]
+) -> dict[Host, list[FileEdit]]:
+    """Does the work for each host that allows it, so that one's broken settings do not stop the others."""
+    done = {}
     for host in hosts:
         try:
-            yield host, work(host)
+            done[host] = work(host)
         except ExperienceError as error:
             problems.append(f"{host.title} is not connected. {error}")
+    return done
+
+
+def _ask(hooks: dict[Host, list[FileEdit]], options: _Options, home: Home) -> bool:
+    """Offers what is optional, noting the answers in `options`, and returns whether the person agrees to it all."""
+    planned = list(chain(*hooks.values()))
+    servers = list(chain(*_for_each(hooks, lambda host: _plan_mcp(host, home), []).values()))
+    options.mcp = options.mcp or _wants(servers, "Let agents search and add lessons themselves, through MCP?")
+    if options.mcp:
+        planned += servers
+    services = login.plan_service(home, wanted=True)
+    options.service = options.service or _wants(
+        services, "Start at login too, rather than with the first hook?"
+    )
+    if options.service:
+        planned += services
+    return _agrees(planned, home)
 
 
 def _plan_hooks(host: Host, home: Home) -> list[FileEdit]:
     return host.plan_install(os.environ, hook_command(home, host.name))
 
 
-def _connect(host: Host, home: Home, mcp: bool) -> list[FileEdit]:
+def _connect(host: Host, home: Home, options: _Options) -> list[FileEdit]:
     edits.make(made := _plan_hooks(host, home), home)
-    if mcp:
+    if options.mcp:
         edits.make(_plan_mcp(host, home), home, told=made)
     return made
 
@@ -141,12 +169,14 @@ def _agrees(planned: list[FileEdit], home: Home) -> bool:
 
 def _learn(connection: Connection) -> None:
     with progress("Learning from your history") as show:
-        while (status := connection.start())["open"] and status["backlog"]["done"] < status["backlog"][
-            "found"
-        ]:
+        while True:
+            status = connection.start()
+            backlog = status["backlog"] if status["open"] else None
+            if not backlog or backlog["done"] >= backlog["found"]:
+                break
             if "daemon" in status["troubles"]:
                 raise ExperienceError(status["troubles"]["daemon"])
-            show(status["backlog"]["done"], status["backlog"]["found"])
+            show(backlog["done"], backlog["found"])
             time.sleep(0.1)
     if "store" in status["troubles"]:
         raise ExperienceError(status["troubles"]["store"])

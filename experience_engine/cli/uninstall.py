@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import shutil
 import sys
 from contextlib import suppress
@@ -17,6 +16,7 @@ from experience_engine.home import Home
 from experience_engine.hosts import HOSTS
 from experience_engine.install import service
 from experience_engine.install.config_file import plan_settings
+from experience_engine.install.profiles import every_profile, forget_profiles
 from experience_engine.settings import load_settings
 
 
@@ -25,27 +25,20 @@ from experience_engine.settings import load_settings
 @click.option("--yes", "-y", is_flag=True, help="With --purge: do not ask first.")
 def uninstall(purge: bool, yes: bool) -> None:
     """Remove what setup added, and stop the daemon. What was learned is kept, unless you purge it."""
-    connection, problems = Connection(), []
+    connection = Connection()
     home = connection.home
     if purge and not yes:
         if not sys.stdin.isatty():
             raise ExperienceError("--purge erases all that was learned. Run it in a terminal, or add --yes.")
         click.confirm(f"Erase {home.folder} for good?", abort=True)
     home.prepare()
-    for host in HOSTS.values():
-        try:
-            command = host.installed_command(os.environ)
-            # The hooks may be those of another EXP_USER.
-            if command is None or f"/users/{home.user}/" in command:
-                edits.make(host.plan_uninstall(os.environ), home)
-        except ExperienceError as error:
-            problems.append(str(error))
+    problems = _disconnect_agents(home)
     edits.make(service.plan_service(home, wanted=False), home)
     service.enable(home)
     for file in (home.start_file, home.hook_file):  # agents that are still running must not bring it back
         file.unlink(missing_ok=True)
     connection.stop()
-    alone = [it.name for it in home.folder.parent.iterdir()] == [home.user]
+    alone = [folder.name for folder in home.folder.parent.iterdir()] == [home.user]
     if purge:
         _erase(home, alone)
         say("Everything that was learned on this machine has been erased.")
@@ -56,6 +49,22 @@ def uninstall(purge: bool, yes: bool) -> None:
     say(f"The program itself is still in {sys.prefix}.", "dim")
     if problems:
         raise ExperienceError("\n".join(problems))
+
+
+def _disconnect_agents(home: Home) -> list[str]:
+    """Takes our entries out of every profile, and returns what stood in the way."""
+    problems = []
+    for profile in [one for host in HOSTS.values() for one in every_profile(host, home)]:
+        try:
+            command = profile.host.installed_command(profile.env)
+            # The hooks may be those of another EXP_USER.
+            if command is None or f"/users/{home.user}/" in command:
+                edits.make(profile.host.plan_uninstall(profile.env), home)
+        except ExperienceError as error:
+            problems.append(str(error))
+    if not problems:  # else the next try needs them
+        forget_profiles(home)
+    return list(dict.fromkeys(problems))
 
 
 def _erase(home: Home, alone: bool) -> None:

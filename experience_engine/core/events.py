@@ -27,6 +27,8 @@ class Session:
     """Tells a subagent from its parent and its siblings."""
     remote: str = ""
     """The git remote, where the host recorded one."""
+    branch: str = ""
+    """The branch that it began on, where the host recorded one. It helps to place a removed worktree."""
 
     @property
     def key(self) -> str:

@@ -3,6 +3,7 @@
 from experience_engine.hosts.registry import HOSTS
 from experience_engine.hosts.transcripts import (
     find_transcripts,
+    linked_folders,
     may_be_transcript,
     open_text,
     open_transcript,
@@ -13,6 +14,7 @@ from experience_engine.hosts.transcripts import (
 __all__ = [
     "HOSTS",
     "find_transcripts",
+    "linked_folders",
     "may_be_transcript",
     "open_text",
     "open_transcript",

@@ -1,25 +1,34 @@
-"""Says which project a session belongs to, from git's files alone: a hook cannot wait for a subprocess."""
+"""Says which project a session belongs to, and which of its checkouts a call works in."""
 
 from __future__ import annotations
 
 import os
+import posixpath
 import re
 import time
 from functools import lru_cache
 from pathlib import Path
 
-from experience_engine.core.events import Project, Session
+from experience_engine.core.events import Call, CallKind, Project, Session
+from experience_engine.hosts.git_files import LONGEST_PATH, checkout_around, remote_url, shared_git_folder
+from experience_engine.hosts.worktrees import nested_worktree, removed_worktree
 
 _CACHE_SECONDS = 30  # a repository can be created, or get its remote, while the daemon runs
-_LARGEST_GIT_FILE = 2**20
-_REMOTE_SECTION = re.compile(r'\[\s*remote\s+"(.*)"\s*\]', re.IGNORECASE)
-_URL_SETTING = re.compile(r'url\s*=\s*"?([^"]+?)"?(?:\s[;#].*)?', re.IGNORECASE)
 _URL = re.compile(r"[a-z][a-z0-9+.-]*://(?:[^/]*@)?([^/:]+)(?::\d*)?/(.+)", re.IGNORECASE)
 _SCP_ADDRESS = re.compile(r"(?:[^/]*@)?([^/:]{2,}):(?!//)(.+)")
+_OPENING_CD = re.compile(r"""\s*cd\s+(?:"([^"$`]+)"|'([^']+)'|([^\s;&|$`~]+))\s*(?:&&|;|\n)""")
 
 
 def find_project(session: Session) -> Project:
-    return _find_project(session.folder, session.remote, int(time.monotonic() / _CACHE_SECONDS))
+    return _find_project(session.folder, session.remote, session.branch, _period())
+
+
+def project_at(project: Project, call: Call) -> Project:
+    """The same project, rooted at the worktree that the call works in, which a session can enter or leave."""
+    folder = _folder_of(call)
+    if folder == project.root or len(folder) > LONGEST_PATH:
+        return project
+    return _project_at(project, folder, _period())
 
 
 def normalise_remote(url: str) -> str:
@@ -31,62 +40,55 @@ def normalise_remote(url: str) -> str:
     return f"{found[1]}/{path}".lower()
 
 
+def _period() -> int:
+    return int(time.monotonic() / _CACHE_SECONDS)
+
+
 @lru_cache(maxsize=1024)
-def _find_project(folder: str, recorded_remote: str, _period: int) -> Project:
-    checkout = _checkout(folder)
-    if checkout is None:
+def _find_project(folder: str, recorded_remote: str, branch: str, _period: int) -> Project:
+    checkout, worktree = checkout_around(folder), nested_worktree(folder, branch)
+    if checkout:
+        root = worktree.root if worktree and worktree.owner == str(checkout) else str(checkout)
+        return Project(_id_of(checkout), root)
+    if not worktree or os.path.isdir(worktree.owner):  # a folder that is here, and no checkout, owns none
+        worktree = None if os.path.isdir(folder) else removed_worktree(folder, branch)
+    if not worktree:
         return Project(normalise_remote(recorded_remote) or _name(folder), folder)
-    shared = _shared_git_folder(checkout)
+    owner = checkout_around(worktree.owner)
+    guessed = _id_of(owner) if owner else _name(worktree.owner)
+    return Project(normalise_remote(recorded_remote) or guessed, worktree.root)
+
+
+@lru_cache(maxsize=4096)
+def _project_at(project: Project, folder: str, _period: int) -> Project:
+    roots = [project.root]
+    if (checkout := checkout_around(folder)) and _id_of(checkout) == project.id:
+        roots.append(str(checkout))
+    # Where the files are gone, only the paths can tell.
+    if began_in := nested_worktree(project.root):
+        roots.append(began_in.owner)
+    if (entered := nested_worktree(folder)) and entered.owner in roots:
+        roots.append(entered.root)
+    around = (root for root in roots if f"{folder}/".startswith((f"{root}/", f"{root}\\")))
+    return Project(project.id, max(around, key=len, default=project.root))
+
+
+def _folder_of(call: Call) -> str:
+    if path := (call.changes[0].path if call.changes else next(iter(call.paths), "")):
+        # A search is given a folder, which may be the top of a worktree.
+        return path if call.kind is CallKind.SEARCH else posixpath.dirname(path) or path
+    if moves := _OPENING_CD.match(call.command[:LONGEST_PATH]):
+        return posixpath.normpath(posixpath.join(call.cwd, moves[1] or moves[2] or moves[3]))
+    return call.cwd
+
+
+def _id_of(checkout: Path) -> str:
+    shared = shared_git_folder(checkout)
     main = shared.parent if shared.name == ".git" else shared
-    return Project(normalise_remote(_remote(shared)) or _name(str(main)), str(checkout))
-
-
-def _checkout(folder: str) -> Path | None:
-    if not os.path.isabs(folder):
-        return None
-    start = Path(folder)
-    # A worktree that has been removed often lay inside its main checkout, which still tells its project.
-    gone = not os.path.isdir(start)
-    for candidate in (start, *start.parents):
-        if os.path.isfile(candidate / ".git") or os.path.isfile(candidate / ".git" / "HEAD"):
-            # A home that is under git holds settings, and is not the project of every folder in it.
-            return None if candidate != start and candidate == Path.home() else candidate
-    return None if gone or _real(folder) == str(start) else _checkout(_real(folder))
-
-
-def _shared_git_folder(checkout: Path) -> Path:
-    """In a worktree or a submodule, `.git` is a file that points to the real folder."""
-    git = checkout / ".git"
-    if (pointer := _read(git)).startswith("gitdir:"):
-        git = checkout / pointer.removeprefix("gitdir:").strip()
-    return Path(os.path.normpath(git / _read(git / "commondir").strip()))
-
-
-def _remote(git: Path) -> str:
-    urls: dict[str, str] = {}
-    name = None
-    for line in map(str.strip, _read(git / "config").splitlines()):
-        if line.startswith("["):
-            name = section[1] if (section := _REMOTE_SECTION.match(line)) else None
-        elif name is not None and (setting := _URL_SETTING.fullmatch(line)):
-            urls.setdefault(name, setting[1])
-    return urls.get("origin") or next(iter(urls.values()), "")
-
-
-def _read(path: Path) -> str:
-    if not os.path.isfile(path):
-        return ""
-    try:
-        with path.open(encoding="utf-8-sig", errors="replace") as file:
-            return file.read(_LARGEST_GIT_FILE)
-    except OSError:
-        return ""
+    return normalise_remote(remote_url(shared)) or _name(str(main))
 
 
 def _name(folder: str) -> str:
     """An id is stored as text, and a folder's name may be any bytes."""
-    return _real(folder).encode(errors="replace").decode()
-
-
-def _real(folder: str) -> str:
-    return os.path.realpath(folder) if os.path.isabs(folder) and os.path.isdir(folder) else folder
+    real = os.path.realpath(folder) if os.path.isabs(folder) and os.path.isdir(folder) else folder
+    return real.encode(errors="replace").decode()

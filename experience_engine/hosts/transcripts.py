@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import os
 import re
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from pathlib import Path
@@ -60,18 +61,42 @@ def may_be_transcript(path: Path) -> bool:
 
 
 def transcripts_under(folder: Path) -> Iterator[Path]:
-    """Every transcript below a folder, which need not exist."""
-    for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(set(folders) - _NO_TRANSCRIPTS_INSIDE)
-        if os.path.basename(parent) == "opencode" and "opencode.db" in names:
-            # The rest of OpenCode's data folder is credentials, snapshots and whole checkouts.
-            folders[:], names = [], [name for name in names if name.endswith(".db")]
+    """Every transcript below a folder, which need not exist. Linked folders are followed."""
+    for parent, names in _walk(folder):
         present = set(names)
         for name in sorted(names):
-            path = Path(parent, name)
+            path = parent / name
             has_plain_twin = name.endswith(".zst") and path.stem in present
             if may_be_transcript(path) and not has_plain_twin and open_transcript(path):
                 yield path
+
+
+def linked_folders(folder: Path) -> list[Path]:
+    """The folders elsewhere that links below this one lead to."""
+    found = [folder.resolve()]
+    for parent, _ in _walk(found[0]):
+        if not any(parent.is_relative_to(known) for known in found):
+            found.append(parent)
+    return found[1:]
+
+
+def _walk(folder: Path) -> Iterator[tuple[Path, list[str]]]:
+    """Gives each folder once, with its files. One that a link leads to is given under its real path."""
+    waiting, walked = deque([folder]), set[str]()
+    while waiting:
+        for parent, folders, names in os.walk(waiting.popleft()):
+            if (real := os.path.realpath(parent)) in walked:
+                folders.clear()
+                continue
+            walked.add(real)
+            folders[:] = sorted(set(folders) - _NO_TRANSCRIPTS_INSIDE)
+            if os.path.basename(parent) == "opencode" and "opencode.db" in names:
+                # The rest of OpenCode's data folder is credentials, snapshots and whole checkouts.
+                folders[:], names = [], [name for name in names if name.endswith(".db")]
+            links = (Path(parent, name) for name in folders if os.path.islink(os.path.join(parent, name)))
+            # A link to a folder above would take in far more than history.
+            waiting += (link.resolve() for link in links if not Path(real).is_relative_to(link.resolve()))
+            yield Path(parent), names
 
 
 def find_transcripts(paths: Iterable[Path]) -> list[Path]:

@@ -17,8 +17,8 @@ from experience_engine.core.errors import ExperienceError
 from experience_engine.faults import explain
 from experience_engine.home import Home
 from experience_engine.hosts import HOSTS, transcripts_under
-from experience_engine.hosts.base import Host
-from experience_engine.settings import load_settings
+from experience_engine.install.profiles import Profile, profiles_of
+from experience_engine.settings import Settings, load_settings
 
 _LOW_DISK = 50 * 2**20
 _HARMLESS = ("port", "embedder", "watcher", "settings", "brain")
@@ -33,7 +33,7 @@ class Check:
 
 
 def checks(home: Home) -> Iterator[Check]:
-    """A link that everything else hangs on ends the list when it fails."""
+    """Tries every link. The list ends early if one fails that all the others need."""
     connection, name = Connection(home), "Home"
     try:
         yield _folder(home)
@@ -50,21 +50,9 @@ def checks(home: Home) -> Iterator[Check]:
             name, "warn", f"It was version {before['version']}, older than this package, so it was restarted."
         )
     yield from _daemon(status)
-    if not settings.agents:
-        yield Check("Agents", "fail", "None is connected. Run `experience setup`.")
-    for agent in settings.agents:
-        try:
-            yield from _agent(HOSTS[agent], connection)
-        except ExperienceError as error:
-            yield Check(HOSTS[agent].title, "fail", str(error))
+    yield from _agents(settings, connection)
     if status["open"]:
-        trouble = connection.call("probe_embedder")["trouble"]
-        detail = (
-            f"{trouble} Triggers still work, and search goes by words."
-            if trouble
-            else settings.embed_provider
-        )
-        yield Check("Embedder", "warn" if trouble else "ok", detail)
+        yield _embedder(settings, connection)
 
 
 def _folder(home: Home) -> Check:
@@ -82,44 +70,56 @@ def _daemon(status: dict[str, Any]) -> Iterator[Check]:
     if status["paused"]:
         yield Check("Advice", "warn", "It is paused. Run `experience resume`.")
     if "store" not in status["troubles"]:
-        yield Check(
-            "Store",
-            "ok",
-            f"{status['lessons']:,} lessons, silent ones included{', encrypted' * status['encrypted']}",
-        )
+        encrypted = ", encrypted" if status["encrypted"] else ""
+        yield Check("Store", "ok", f"{status['lessons']:,} lessons, silent ones included{encrypted}")
     for part, trouble in status["troubles"].items():
         if part != "embedder":
             yield Check(part.capitalize(), "warn" if part in _HARMLESS else "fail", trouble)
 
 
-def _agent(host: Host, connection: Connection) -> Iterator[Check]:
-    command = host.installed_command(os.environ)
+def _embedder(settings: Settings, connection: Connection) -> Check:
+    if trouble := connection.call("probe_embedder")["trouble"]:
+        return Check("Embedder", "warn", f"{trouble} Triggers still work, and search goes by words.")
+    return Check("Embedder", "ok", settings.embed_provider)
+
+
+def _agents(settings: Settings, connection: Connection) -> Iterator[Check]:
+    if not settings.agents:
+        yield Check("Agents", "fail", "None is connected. Run `experience setup`.")
+    for host in (HOSTS[name] for name in settings.agents):
+        profiles = profiles_of(host, connection.home)
+        for profile in profiles:
+            places = ", ".join(profile.variables.values())
+            name = f"{host.title} in {places}" if places and len(profiles) > 1 else host.title
+            try:
+                yield from _profile(name, profile, connection)
+            except ExperienceError as error:
+                yield Check(name, "fail", str(error))
+
+
+def _profile(name: str, profile: Profile, connection: Connection) -> Iterator[Check]:
+    """Raises `ExperienceError` at the first link that is broken."""
+    host, env, remedy = profile.host, profile.env, f"Run `{profile.setup_command}`."
+    command = host.installed_command(env)
     if command is None:
-        yield Check(
-            host.title,
-            "fail",
-            f"Its settings have no hook of ours. Run `experience setup --agent {host.name}`.",
-        )
-        return
-    if gone := [word for word in shlex.split(command)[:4] if word[:1] == "/" and not os.path.exists(word)]:
-        yield Check(
-            host.title, "fail", f"Its hook needs {gone[0]}, which is gone. Run `experience setup` again."
-        )
-        return
-    # An event of no host, so that nothing is recorded; the daemon echoes it.
-    probe, began = json.dumps({"experience_probe": connection.pid()}, separators=(",", ":")), time.monotonic()
-    echo = subprocess.run(
-        command, shell=True, input=probe, capture_output=True, text=True, check=False
-    ).stdout
-    took = time.monotonic() - began
-    if echo != probe:
-        yield Check(host.title, "fail", "Its hook does not reach this daemon. Run `experience setup` again.")
-        return
-    found = sum(1 for folder in host.transcript_folders(os.environ) for _ in transcripts_under(folder))
-    yield Check(host.title, "ok", f"its hook answers in {1000 * took:.0f} ms; transcripts: {found:,}")
-    if host.plan_install(os.environ, command):
-        yield Check(
-            host.title, "warn", "Some of our hooks are missing or out of date. Run `experience setup`."
-        )
-    for step in host.steps_left(os.environ):
-        yield Check(host.title, "warn", step)
+        raise ExperienceError(f"Its settings have no hook of ours. {remedy}")
+    for word in shlex.split(command)[:4]:
+        if word.startswith("/") and not os.path.exists(word):
+            raise ExperienceError(f"Its hook needs {word}, which is gone. {remedy}")
+    began = time.monotonic()
+    if not _reaches_daemon(command, connection):
+        raise ExperienceError(f"Its hook does not reach this daemon. {remedy}")
+    milliseconds = 1000 * (time.monotonic() - began)
+    found = sum(1 for folder in host.transcript_folders(env) for _ in transcripts_under(folder))
+    yield Check(name, "ok", f"its hook answers in {milliseconds:.0f} ms; transcripts: {found:,}")
+    if host.plan_install(env, command):
+        yield Check(name, "warn", f"Some of our hooks are missing or out of date. {remedy}")
+    for step in host.steps_left(env):
+        yield Check(name, "warn", step)
+
+
+def _reaches_daemon(command: str, connection: Connection) -> bool:
+    """Runs the hook with an event of no host, which the daemon echoes and does not record."""
+    probe = json.dumps({"experience_probe": connection.pid()}, separators=(",", ":"))
+    done = subprocess.run(command, shell=True, input=probe, capture_output=True, text=True, check=False)
+    return done.stdout == probe

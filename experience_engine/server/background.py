@@ -10,7 +10,8 @@ from pathlib import Path
 
 import experience_engine
 from experience_engine.core.errors import ExperienceError
-from experience_engine.hosts import HOSTS, started_at, transcripts_under
+from experience_engine.hosts import started_at, transcripts_under
+from experience_engine.install.profiles import history_folders
 from experience_engine.server.daemon import Daemon
 from experience_engine.server.memories.placing import place_waiting
 from experience_engine.server.thinking import start_thinking
@@ -42,6 +43,8 @@ class Background:
         self._config = _modified(daemon.home.config_file)
         self._saved = self._scanned = time.monotonic()
         self._next_evolution = 0.0
+        self._folders: list[Path] | None = None
+        """Where the agents keep their history. Setup restarts the daemon when it adds a profile."""
 
     def run(self) -> None:
         daemon = self._daemon
@@ -76,7 +79,7 @@ class Background:
         daemon = self._daemon
         if self._config == (modified := _modified(daemon.home.config_file)):
             return
-        self._config = modified
+        self._config, self._folders = modified, None
         with daemon.reporting_faults("settings"):
             new = load_settings(daemon.home.config_file)
             live = {name: getattr(new, name) for name in _LIVE_SETTINGS}
@@ -90,13 +93,14 @@ class Background:
 
     def _find_backlog(self) -> None:
         daemon = self._daemon
-        folders = {it for name in daemon.settings.agents for it in HOSTS[name].transcript_folders(os.environ)}
-        new = daemon.watcher.follow(folders)
+        if self._folders is None:
+            self._folders = history_folders(daemon.settings.agents, daemon.home)
+        new = daemon.watcher.follow(self._folders)
         if time.monotonic() - self._scanned > _SCAN_EVERY:
             new += daemon.watcher.unwatched
             self._scanned = time.monotonic()
-        found = [path for folder in new for path in transcripts_under(folder.resolve())]
-        if new and set(new) == set(filter(os.path.isdir, folders)):
+        found = list({path for folder in new for path in transcripts_under(folder.resolve())})
+        if new and set(new) >= set(filter(os.path.isdir, self._folders)):
             daemon.follower.keep_only(found)
         waiting = sorted(filter(daemon.follower.is_behind, found), key=lambda it: (started_at(it), it))
         for done, path in enumerate(waiting):

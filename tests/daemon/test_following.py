@@ -107,3 +107,24 @@ def test_a_folder_that_cannot_be_watched_is_scanned_and_the_remedy_is_named(tmp_
     watcher = Watcher(lambda: None)
     assert watcher.follow([tmp_path]) == watcher.unwatched == [tmp_path]
     assert "max_user_watches" in watcher.trouble
+
+
+def test_running_out_of_watches_after_the_start_is_noticed(tmp_path, monkeypatch):
+    def refuse(_):
+        raise OSError(errno.ENOSPC, "inotify watch limit reached")
+
+    watcher = Watcher(lambda: None)
+    watcher.follow([tmp_path])
+    try:
+        (tmp_path / "first").mkdir()
+        eventually(watcher.take)
+        assert watcher.follow([tmp_path]) == watcher.unwatched == []
+
+        monkeypatch.setattr(BaseObserver, "start", refuse)
+        (tmp_path / "second").mkdir()
+        eventually(watcher.take)
+        watcher.follow([tmp_path])
+        assert watcher.unwatched == [tmp_path]
+        assert "max_user_watches" in watcher.trouble
+    finally:
+        watcher.follow([])

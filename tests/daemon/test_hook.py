@@ -63,7 +63,7 @@ def test_a_deleted_installation_blocks_nothing_and_doctor_says_so(xp):
     xp.run("setup", "--yes", "--agent", "claude")
     xp.home.hook_file.unlink()
     assert xp.hook("SessionStart") == {}
-    assert "which is gone. Run `experience setup`" in xp.run("doctor", check=False).stdout
+    assert "which is gone. Run `experience setup --agent claude`" in xp.run("doctor", check=False).stdout
 
 
 def test_twenty_hooks_at_a_stale_socket_start_one_daemon_that_still_knows_its_lessons(xp):

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from experience_engine.core.events import Project, Session
-from experience_engine.hosts.projects import find_project, normalise_remote
+from experience_engine.core.events import Call, CallKind, Change, Project, Session
+from experience_engine.hosts.projects import find_project, normalise_remote, project_at
 from tests.support.agents import git_project
 
 
@@ -15,8 +15,8 @@ def git(folder, *arguments):
     subprocess.run(["git", *map(str, arguments)], cwd=folder, check=True, capture_output=True)
 
 
-def project_of(folder, remote=""):
-    return find_project(Session("claude", "s", str(folder), remote=remote))
+def project_of(folder, remote="", branch=""):
+    return find_project(Session("claude", "s", str(folder), remote=remote, branch=branch))
 
 
 @pytest.fixture
@@ -63,8 +63,72 @@ def test_a_submodule_is_a_project_of_its_own(shop, tmp_path):
     assert project_of(shop / "lib").id != project_of(shop).id
 
 
-def test_a_removed_worktree_inside_its_checkout_keeps_the_project(shop):
-    assert project_of(shop / ".worktrees" / "gone").id == str(shop)
+@pytest.mark.parametrize(
+    ("place", "recorded_branch"),
+    [
+        ("my shop/.worktrees/1", ""),
+        ("my shop/.worktrees/ada/topic", "ada/topic"),
+        ("my shop/.claude/worktrees/agent-1", ""),
+        ("my shop-topic", ""),
+        ("my shop.ada-topic", ""),
+        ("scratch", "ada/topic"),
+        ("my shop-worktrees/1", ""),
+        ("worktrees/my shop/1", ""),
+        ("conductor/workspaces/my shop/lima", ""),
+    ],
+)
+def test_a_removed_worktree_keeps_its_project_and_its_own_root(place, recorded_branch, shop, tmp_path):
+    git_project(tmp_path / "blog")
+    git(shop, "worktree", "add", "-b", "ada/topic", tmp_path / place)
+    git(shop, "worktree", "remove", tmp_path / place)
+    git(shop, "pack-refs", "--all")
+    found = project_of(tmp_path / place / "src", branch=recorded_branch)
+    assert found == Project(str(shop), str(tmp_path / place))
+
+
+def test_a_worktree_that_was_deleted_by_hand_is_still_listed_by_git(shop, tmp_path):
+    git(shop, "worktree", "add", "--detach", tmp_path / "scratch")
+    shutil.rmtree(tmp_path / "scratch")
+    assert project_of(tmp_path / "scratch").id == str(shop)
+
+
+def test_a_removed_worktree_is_known_by_the_others_in_its_folder(shop, tmp_path):
+    pool = tmp_path / "far" / "away" / ".cursor" / "worktrees" / "renamed"
+    git(shop, "worktree", "add", pool / "live")
+    assert project_of(pool / "gone").id == str(shop)
+
+
+def test_worktrees_from_another_machine_share_a_project():
+    pool = "/Users/ada/conductor/workspaces/shop"
+    assert {project_of(f"{pool}/{name}").id for name in ("lima", "oslo")} == {pool}
+    assert project_of("/Users/ada/shop/.claude/worktrees/1").id == "/Users/ada/shop"
+    assert project_of("/Users/ada/.codex/worktrees/1a2b/shop").id != "/Users/ada"
+
+
+@pytest.mark.parametrize("branch", ["", "main", "master", "new-login"])
+def test_a_deleted_repository_with_a_similar_name_stays_apart(branch, shop, tmp_path):
+    assert project_of(tmp_path / "my shop-admin", branch=branch).id == str(tmp_path / "my shop-admin")
+
+
+@pytest.mark.parametrize(
+    ("place", "removed"),
+    [("my shop/.claude/worktrees/1", False), ("my shop/.claude/worktrees/1", True), ("elsewhere", False)],
+)
+def test_a_call_is_rooted_at_the_worktree_that_it_works_in(place, removed, shop, tmp_path):
+    git(shop, "worktree", "add", tree := tmp_path / place)
+    if removed:
+        git(shop, "worktree", "remove", tree)
+
+    def root_of(start, cwd, command="", path=None):
+        changes = (Change(str(path), "a", "b"),) if path else ()
+        call = Call("c", 0, CallKind.EDIT if path else CallKind.SHELL, "tool", str(cwd), command, changes)
+        return Path(project_at(project_of(start), call).root)
+
+    assert root_of(shop, tree / "src", "make") == tree
+    assert root_of(shop, shop, f"cd '{tree}' && make") == tree
+    assert root_of(shop, shop, path=tree / "src" / "a.py") == tree
+    assert root_of(tree, tree, path=shop / "src" / "a.py") == shop
+    assert root_of(shop, shop, path=git_project(tmp_path / "blog") / "a.py") == shop
 
 
 def test_without_a_repository_the_recorded_remote_or_the_folder_decides(shop):

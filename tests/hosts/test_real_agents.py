@@ -17,6 +17,7 @@ from experience_engine.hosts import HOSTS, transcripts_under
 from tests.hosts.support import COMMAND, apply_all, calls_in, prompts_in, read_all, said_by
 from tests.support.agents import AGENTS, Agent, Say, Shell, Tool, git_project
 from tests.support.attended import opencode_as_server
+from tests.support.edits import file_steps
 from tests.support.model import scripted_model
 from tests.support.product import eventually
 
@@ -115,23 +116,6 @@ def test_context_and_a_refusal_reach_the_model_and_are_not_read_back(name, env, 
     assert [ask.prompt for ask in asks if ask.prompt] == ["Show the log"]
     assert {ask.session.key for ask in asks} == {session.key for session, _ in history}
     assert Path(asks[-1].transcript).is_file()
-
-
-def file_steps(name, path):
-    """Writes a file and then edits it, with the host's own tools."""
-    if name == "codex":
-        patches = (f"*** Add File: {path}\n+one", f"*** Update File: {path}\n@@\n-one\n+two")
-        return [Tool("apply_patch", f"*** Begin Patch\n{patch}\n*** End Patch") for patch in patches]
-    if name == "opencode":
-        return [
-            Tool("write", {"filePath": str(path), "content": "one"}),
-            Tool("edit", {"filePath": str(path), "oldString": "one", "newString": "two"}),
-        ]
-    edit = {"file_path": str(path), "old_string": "one", "new_string": "two"}
-    write = {"file_path": str(path), "content": "one"}
-    if name == "gemini":
-        return [Tool("write_file", write), Tool("replace", edit | {"instruction": "Count on"})]
-    return [Tool("Write", write), Tool("Edit", edit)]
 
 
 @pytest.mark.parametrize("name", ["claude", "codex", "gemini", "opencode"])

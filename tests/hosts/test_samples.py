@@ -1,9 +1,11 @@
 """What the real CLIs wrote, in every format, gives the same events."""
 
+from pathlib import Path
+
 import pytest
 
 from experience_engine.core.events import MARKER, CallKind, Outcome, Speaker
-from experience_engine.hosts import open_transcript, started_at, transcripts_under
+from experience_engine.hosts import HOSTS, linked_folders, open_transcript, started_at, transcripts_under
 from experience_engine.hosts.readers import zstd
 from tests.hosts.support import (
     FIXTURES,
@@ -143,3 +145,22 @@ def test_a_compressed_rollout_is_read_unless_the_plain_one_is_there(tmp_path):
 
     plain.unlink()
     assert read_all(transcripts_under(tmp_path)) == expected
+
+
+def test_linked_folders_are_read_once_and_a_link_upwards_is_not_followed(tmp_path):
+    (path,) = copy_of("claude/scenario", tmp_path / "disk")
+    copy_of("codex/scenario", tmp_path / "unrelated")
+    (history := tmp_path / "history").mkdir()
+    links = {"shop": path.parent, "twin": path.parent, "up": tmp_path, "loop": history / "loop"}
+    for name, target in links.items():
+        (history / name).symlink_to(target)
+    (path.parent / "back").symlink_to(history)
+
+    assert list(transcripts_under(history)) == [path]
+    assert linked_folders(history) == [path.parent]
+
+
+def test_geminis_history_from_its_macos_sandbox_is_found(env):
+    (path,) = copy_of("gemini/scenario", Path(env["HOME"], ".cache", ".gemini"))
+    folders = HOSTS["gemini"].transcript_folders(env)
+    assert [found for folder in folders for found in transcripts_under(folder)] == [path]

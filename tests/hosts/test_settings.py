@@ -254,3 +254,13 @@ def test_removing_undoes_putting_in_any_document(document, value, indent, data):
 
     assert json_text.parse(changed, comments=True) == document | {"ours": {"list": [value]}}
     assert json_text.remove(changed, ("ours", "list", 0)) == text
+
+
+def test_claudes_policy_is_read_from_its_drop_in_folder_and_the_last_file_decides(env, monkeypatch):
+    monkeypatch.setattr("experience_engine.hosts.claude.host._POLICY_FOLDER", f"{env['HOME']}/policy")
+    write(env, "policy/managed-settings.json", '{"disableAllHooks": true}')
+    write(env, "policy/managed-settings.d/10-open.json", '{"disableAllHooks": false}')
+    write(env, "policy/managed-settings.d/20-hooks.json", '{"allowManagedHooksOnly": true}')
+    (step,) = HOSTS["claude"].steps_left(env)
+    assert "`allowManagedHooksOnly`" in step
+    assert "20-hooks.json" in step

@@ -52,13 +52,20 @@ class Claude(Payloads):
         return _settings(env).remove_hooks().edits() + _state(env).remove_server("mcpServers").edits()
 
     def steps_left(self, env: Environment) -> list[str]:
-        own, policy = _settings(env), JsonSettings(Path(_POLICY_FOLDER, "managed-settings.json"))
-        switches = (own, "disableAllHooks"), (policy, "disableAllHooks"), (policy, "allowManagedHooksOnly")
-        return [
-            f"Claude Code runs none of your hooks while `{switch}` is true in {settings.path}. Remove it."
-            for settings, switch in switches
-            if settings.get(switch) is True
+        policy = _policy()
+        places = [
+            ("disableAllHooks", [_settings(env)]),
+            ("disableAllHooks", policy),
+            ("allowManagedHooksOnly", policy),
         ]
+        steps = []
+        for switch, files in places:
+            deciding = next((file for file in reversed(files) if file.get(switch) is not None), None)
+            if deciding and deciding.get(switch) is True:
+                steps.append(
+                    f"Claude Code runs none of your hooks while `{switch}` is true in {deciding.path}. Remove it."
+                )
+        return steps
 
     def is_headless(self, payload: Json, hook_pid: int) -> bool:
         entrypoint = hook_variable(hook_pid, "CLAUDE_CODE_ENTRYPOINT")
@@ -102,6 +109,12 @@ def _folder(env: Environment) -> Path:
 
 def _settings(env: Environment) -> JsonSettings:
     return JsonSettings(_folder(env) / "settings.json")
+
+
+def _policy() -> list[JsonSettings]:
+    """The administrator's files, in the order in which each overrides the one before."""
+    extra = sorted(Path(_POLICY_FOLDER, "managed-settings.d").glob("[!.]*.json"))
+    return [JsonSettings(path) for path in (Path(_POLICY_FOLDER, "managed-settings.json"), *extra)]
 
 
 def _state(env: Environment) -> JsonSettings:

@@ -51,7 +51,8 @@ class ClaudeParser(Parser):
         agent = (string(record.get("agentId")) or "subagent") if record.get("isSidechain") else ""
         if session_id != session.id or agent != session.agent or not session.folder:
             folder = session.folder or starting_folder(string(record.get("cwd")), str(self.path or ""))
-            if (current := Session(self.host, session_id, folder, agent)) != session:
+            branch = session.branch or string(record.get("gitBranch"))
+            if (current := Session(self.host, session_id, folder, agent, branch=branch)) != session:
                 self.session = current
 
     def _assistant(self, record: Json) -> None:

@@ -90,13 +90,15 @@ class CodexParser(Parser):
         role = source.get("subagent") if isinstance(source, dict) else None
         spawn = role.get("thread_spawn", meta) if isinstance(role, dict) else meta
         parent = string(spawn.get("parent_thread_id"))
+        git = meta.get("git") or {}
         self._cwd = string(meta.get("cwd"))
         self.session = Session(
             self.host,
             id=string(meta.get("session_id")) or parent or thread,
             folder=self._cwd,
             agent=thread if role or parent else "",
-            remote=string((meta.get("git") or {}).get("repository_url")),
+            remote=string(git.get("repository_url")),
+            branch=string(git.get("branch")),
         )
 
     def _raw(self, payload: Json) -> None:

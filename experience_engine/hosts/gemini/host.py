@@ -40,7 +40,8 @@ class Gemini(Payloads):
         return is_present(env, "gemini", _home(env) / ".gemini")
 
     def transcript_folders(self, env: Environment) -> list[Path]:
-        return [_home(env) / ".gemini" / "tmp"]
+        # The second is where it writes from inside its macOS sandbox.
+        return [_home(env) / ".gemini" / "tmp", _home(env) / ".cache" / ".gemini" / "tmp"]
 
     def skill_folder(self, env: Environment, project: Path | None = None) -> Path:
         return (project or _home(env)) / ".agents" / "skills"

@@ -31,7 +31,7 @@ _COMMAND = re.compile(r'^const COMMAND = ("(?:[^"\\\n]|\\["\\/bfnrt]|\\u[0-9a-f]
 class OpenCode(Payloads):
     name = "opencode"
     title = "OpenCode"
-    variables = ("OPENCODE_CONFIG_DIR", "OPENCODE_DB")
+    variables = ("OPENCODE_CONFIG_DIR", "OPENCODE_DB", "XDG_CONFIG_HOME", "XDG_DATA_HOME")
     kinds = KINDS
     defers_advice = True
 
