@@ -59,9 +59,7 @@ def setup(
     connection = Connection()
     home, settings = connection.home, load_settings(connection.home.config_file)
     install_missing_extras(settings, say)
-    hosts = [
-        host for host in HOSTS.values() if (host.name in agents if agents else host.is_installed(os.environ))
-    ]
+    hosts = _chosen_hosts(agents)
     if not hosts or not (yes or sys.stdin.isatty()):
         _show_demo_instead(context, found_agents=bool(hosts))
         return
@@ -91,6 +89,12 @@ def setup(
         raise ExperienceError("\n".join(problems))
 
 
+def _chosen_hosts(names: tuple[str, ...]) -> list[Host]:
+    if names:
+        return [host for host in HOSTS.values() if host.name in names]
+    return [host for host in HOSTS.values() if host.is_installed(os.environ)]
+
+
 def _show_demo_instead(context: click.Context, *, found_agents: bool) -> None:
     from experience_engine.cli.demo import demo
 
@@ -118,7 +122,7 @@ def _for_each(
 
 
 def _ask(hooks: dict[Host, list[FileEdit]], options: _Options, home: Home) -> bool:
-    """Offers what is optional, noting the answers in `options`, and returns whether the person agrees to it all."""
+    """Offers the options, notes the answers, and returns whether the person agrees to the changes."""
     planned = list(chain(*hooks.values()))
     servers = list(chain(*_for_each(hooks, lambda host: _plan_mcp(host, home), []).values()))
     options.mcp = options.mcp or _wants(servers, "Let agents search and add lessons themselves, through MCP?")

@@ -58,7 +58,7 @@ class FileEdit:
 
 
 class Host(Protocol):
-    """Every `plan_` method only reads, and raises `ExperienceError` for a file that it cannot parse."""
+    """A coding agent. Each `plan_` method only reads, and raises `ExperienceError` if it cannot parse."""
 
     name: str
     title: str
@@ -84,19 +84,19 @@ class Host(Protocol):
         """Where it loads `<name>/SKILL.md` from, for the user or for one project."""
 
     def parse_hook(self, payload: Json, now: float) -> Ask | None:
-        """None for an event that we have nothing to say about, or of an unknown shape."""
+        """Reads a hook's payload. None for an event that needs no answer, or of an unknown shape."""
 
     def is_headless(self, payload: Json, hook_pid: int) -> bool:
         """Whether a script started the run. `hook_pid` is the waiting hook's process, or 0 if unknown."""
 
     def format_answer(self, payload: Json, answer: Answer) -> Json | None:
-        """None prints nothing."""
+        """Words an answer as the host takes it. None prints nothing."""
 
     def installed_command(self, env: Environment) -> str | None:
         """The hook command that its settings hold now."""
 
     def plan_install(self, env: Environment, command: str) -> list[FileEdit]:
-        """Empty when `command` is already registered."""
+        """Registers `command` for each of our events that does not have it yet."""
 
     def plan_mcp(self, env: Environment, argv: Sequence[str], variables: Environment) -> list[FileEdit]:
         """Registers our MCP server. Apply `plan_install` first: both may change the same file."""

@@ -43,52 +43,69 @@ def exited(code: int, output: str) -> Result:
 
 
 def blocked(reason: str) -> Result:
-    """A hook stopped the call: ours, or one of the user's own."""
+    """The result of a call that a hook stopped, whether ours or one of the user's own."""
     return Result(Outcome.REFUSED) if MARKER in reason else Result(Outcome.FAILED, reason)
 
 
 def opens_with_marker(error: str) -> bool:
-    """Some hosts report our refusal as a bare error."""
+    """Whether an error is our refusal, which some hosts report with no wording of their own."""
     return MARKER in error[:40]
 
 
 def build_call(request: Request, result: Result = NO_RESULT, ended: float = 0.0) -> Call:
-    call_id, at, kind, tool, given, cwd = request
-    command = ""
-    changes: tuple[Change, ...] = ()
-    paths: tuple[str, ...] = ()
-    arguments: dict[str, str] = {}
-    if kind is CallKind.SHELL:
-        command = string(given.get("command") or given.get("cmd"))
-        if folder := string(given.get("workdir") or given.get("dir_path") or given.get("directory")):
-            cwd = absolute(folder, cwd)
-        if _leaves_sandbox(given):
-            arguments = {"sandbox": "off"}
-    elif kind is CallKind.EDIT or kind is CallKind.WRITE:
-        changes = _changes(given, cwd)
-        if kind is CallKind.EDIT and changes and all(one.new and not one.old for one in changes):
-            kind = CallKind.WRITE
-    else:
-        arguments = _scalars(given)
-        if kind is not CallKind.OTHER and (path := _path(given, cwd)):
-            paths = (path,)
-            for key in _PATH_KEYS:
-                arguments.pop(key, None)
-    outcome, output, exit_code, host_guard = result
-    routine = outcome is Outcome.WORKED and kind is not CallKind.SHELL
-    output = clipped(without_injections(output), _LONGEST_ROUTINE_OUTPUT if routine else _LONGEST_OUTPUT)
-    seconds = ended - at if ended > at else 0.0
+    kind, given = request.kind, request.arguments
+    is_shell = kind is CallKind.SHELL
+    changes = _changes(given, request.cwd) if kind in (CallKind.EDIT, CallKind.WRITE) else ()
+    only_adds_files = bool(changes) and all(change.new and not change.old for change in changes)
+    path = _path(given, request.cwd) if kind in (CallKind.READ, CallKind.SEARCH) else ""
     return Call(
-        call_id, at, kind, tool, cwd, command, changes, paths, arguments,
-        outcome, output, exit_code, seconds, host_guard,
-    )  # fmt: skip
+        id=request.id,
+        at=request.at,
+        kind=CallKind.WRITE if only_adds_files else kind,
+        tool=request.tool,
+        cwd=_command_folder(given, request.cwd) if is_shell else request.cwd,
+        command=_first_text(given, "command", "cmd") if is_shell else "",
+        changes=changes,
+        paths=(path,) if path else (),
+        arguments=_kept_arguments(request, has_path=bool(path)),
+        outcome=result.outcome,
+        output=_kept_output(kind, result),
+        exit_code=result.exit_code,
+        seconds=max(ended - request.at, 0.0),
+        host_guard=result.host_guard,
+    )
 
 
 def absolute(path: str, cwd: str) -> str:
-    """Transcripts come from other machines too, so the local rules for paths do not decide."""
+    """Joins a relative path to `cwd`. Transcripts come from other machines, so any system's roots count."""
     if not cwd or not path or path[0] in "/~\\" or path[1:2] == ":":
         return path
     return posixpath.normpath(f"{cwd}/{path}")
+
+
+def _first_text(given: Json, *names: str) -> str:
+    """Finds an argument that hosts have several names for."""
+    return string(next(filter(None, map(given.get, names)), ""))
+
+
+def _command_folder(given: Json, cwd: str) -> str:
+    return absolute(_first_text(given, "workdir", "dir_path", "directory"), cwd) or cwd
+
+
+def _kept_arguments(request: Request, *, has_path: bool) -> dict[str, str]:
+    if request.kind is CallKind.SHELL:
+        return {"sandbox": "off"} if _leaves_sandbox(request.arguments) else {}
+    if request.kind in (CallKind.EDIT, CallKind.WRITE):
+        return {}
+    scalars = _scalars(request.arguments)
+    return {name: value for name, value in scalars.items() if not (has_path and name in _PATH_KEYS)}
+
+
+def _kept_output(kind: CallKind, result: Result) -> str:
+    is_routine = result.outcome is Outcome.WORKED and kind is not CallKind.SHELL
+    return clipped(
+        without_injections(result.output), _LONGEST_ROUTINE_OUTPUT if is_routine else _LONGEST_OUTPUT
+    )
 
 
 def _path(given: Json, cwd: str) -> str:
@@ -99,7 +116,7 @@ def _path(given: Json, cwd: str) -> str:
 
 
 def _changes(given: Json, cwd: str) -> tuple[Change, ...]:
-    patch = string(given.get("command") or given.get("patchText") or given.get("input"))
+    patch = _first_text(given, "command", "patchText", "input")
     if BEGIN_PATCH in patch:
         return tuple(Change(absolute(one.path, cwd), one.old, one.new) for one in patch_changes(patch))
     path = _path(given, cwd)
@@ -107,13 +124,8 @@ def _changes(given: Json, cwd: str) -> tuple[Change, ...]:
     return tuple(
         Change(
             path,
-            string(edit.get("old_string") or edit.get("oldString")),
-            string(
-                edit.get("new_string")
-                or edit.get("newString")
-                or edit.get("content")
-                or edit.get("new_source")
-            ),
+            old=_first_text(edit, "old_string", "oldString"),
+            new=_first_text(edit, "new_string", "newString", "content", "new_source"),
         )
         for edit in (edits if isinstance(edits, list) else [given])
         if path and isinstance(edit, dict)

@@ -25,7 +25,7 @@ def chosen_path(env: Environment, variable: str, usual: Path) -> Path:
 
 
 def is_present(env: Environment, program: str, folder: Path) -> bool:
-    """An editor's extension keeps the same folder and puts nothing on the path."""
+    """Whether a host is here. An editor's extension keeps the same folder and puts nothing on the path."""
     return folder.is_dir() or shutil.which(program, path=env.get("PATH", "")) is not None
 
 

@@ -58,7 +58,7 @@ class JsonSettings:
         return next((hook.command for hook in self.our_hooks()), None)
 
     def add_hooks(self, events: Iterable[str], command: str, timeout: int) -> JsonSettings:
-        """New entries go last, and old ones stay where they are: Codex trusts a hook by its place."""
+        """Appends the missing entries. Old ones stay where they are: Codex trusts a hook by its place."""
         for event in events:
             ours = [hook for hook in self.our_hooks() if hook.event == event]
             for twin in reversed(ours[1:]):
@@ -76,7 +76,7 @@ class JsonSettings:
         return self
 
     def add_server(self, table: str, entry: Json) -> JsonSettings:
-        """What the user added to our entry, such as a time-out, stays."""
+        """Adds or updates our server. What the user added to its entry, such as a time-out, stays."""
         old = self.get(table, MCP_SERVER)
         if (new := {**old, **entry} if isinstance(old, dict) else entry) != old:
             self._put((table, MCP_SERVER), new)

@@ -46,7 +46,7 @@ class _Container:
 
 
 def parse(text: str, *, comments: bool = False, last_commas: bool = False) -> Any:
-    """Raises `json.JSONDecodeError`, with the line and column of the text as given."""
+    """Parses the text. A `json.JSONDecodeError` has the line and column of the text as given."""
 
     def blanked(found: re.Match[str]) -> str:
         return found[1] or re.sub(r"[^\n]", " ", found[0])

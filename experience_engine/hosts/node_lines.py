@@ -41,7 +41,7 @@ class _Line:
 
 
 def read_lines(text: str, session: Session, now: float) -> Batch | None:
-    """None if no line is a call. `session` is what the sender says, and the text may add its folder."""
+    """Reads a summary, unless no line is a call. The text may add a folder to the sender's `session`."""
     lines = _split(text.removeprefix("\ufeff").replace("\r\n", "\n"), session, now)
     if not any(line.label == "ToolCall" for line in lines):
         return None
@@ -65,7 +65,7 @@ def read_lines(text: str, session: Session, now: float) -> Batch | None:
 
 
 def _split(text: str, session: Session, now: float) -> list[_Line]:
-    """A line with no label goes on from the one before. An id stands for all the text up to there."""
+    """Splits the text at its labels. Each id is a digest of all the text up to there."""
     labels = list(_LABEL.finditer(text))
     lines, id = [], session.id + session.folder
     for number, found in enumerate(labels, 1):
@@ -97,27 +97,29 @@ def _request(line: _Line, cwd: str, written: dict[str, str]) -> Request:
 
 
 def _calls(requests: list[Request], lines: list[_Line]) -> list[Event]:
-    """An empty output has no line, so when lines are missing it is the earlier calls that go without."""
+    """Pairs calls with results. An empty output has no line, so the earlier calls may go without."""
     outputs = [line for line in lines if line.label == "ToolOutput"][-len(requests) :]
     results = {
         request.id: result_in(request.kind, line.text)
         for request, line in zip(reversed(requests), reversed(outputs), strict=False)
     }
-    shells = [it for it in requests[-_MOST_PARALLEL:] if it.kind is CallKind.SHELL]
+    shells = [request for request in requests[-_MOST_PARALLEL:] if request.kind is CallKind.SHELL]
     for line in lines:
         if line.label != "ToolOutput" and shells:
-            # Such a line repeats the command before its output.
-            named = [it for it in shells if it.arguments["command"] in line.text]
-            request = max(named, key=lambda it: len(it.arguments["command"]), default=shells[-1])
+            request = _answered_by(line, shells)
             shells.remove(request)
             results[request.id] = exited(int(line.detail or 0), _after_command(line.text, request))
-    edited = Result(Outcome.WORKED)
-    return [
-        build_call(
-            it, results.get(it.id, edited if it.kind in (CallKind.EDIT, CallKind.WRITE) else NO_RESULT)
-        )
-        for it in requests
-    ]
+    return [build_call(request, results.get(request.id) or _unreported(request)) for request in requests]
+
+
+def _answered_by(line: _Line, shells: list[Request]) -> Request:
+    """Finds the command that a result belongs to. Its line repeats the command before the output."""
+    named = [request for request in shells if request.arguments["command"] in line.text]
+    return max(named, key=lambda request: len(request.arguments["command"]), default=shells[-1])
+
+
+def _unreported(request: Request) -> Result:
+    return Result(Outcome.WORKED) if request.kind in (CallKind.EDIT, CallKind.WRITE) else NO_RESULT
 
 
 def _after_command(text: str, request: Request) -> str:

@@ -22,7 +22,7 @@ class Parser(ABC):
     host: ClassVar[str]
 
     def __init__(self, path: Path | None, session: Session | None = None) -> None:
-        """`session` is what the transcript's opening said, when reading resumes further down."""
+        """Takes `session` from the transcript's opening when reading resumes further down."""
         self.path = path
         self.session = session or Session(self.host, path.name.partition(".")[0] if path else "", "")
         self.now = 0.0
@@ -47,10 +47,10 @@ class Parser(ABC):
 
     @abstractmethod
     def feed(self, record: Json) -> None:
-        """Raises one of `MALFORMED` for a record that is not of this format."""
+        """Takes the next record. Raises one of `MALFORMED` if it is not of this format."""
 
     def flush(self) -> None:  # noqa: B027
-        """Nothing more has been written for now."""
+        """Emits whatever was held back, because nothing more has been written for now."""
 
     def take(self) -> list[Batch]:
         batches, self._batches, self.count = self._batches, [], 0

@@ -62,7 +62,7 @@ def _starter(hook: psutil.Process) -> psutil.Process | None:
 
 
 def _runs_our_hook(process: psutil.Process) -> bool:
-    """A pid that was reported from inside a container names some other process here."""
+    """Whether a process is the hook or its shell. A pid from inside a container names another here."""
     return any(HOOK_PROGRAM in word for word in process.cmdline())
 
 

@@ -89,6 +89,6 @@ def _id_of(checkout: Path) -> str:
 
 
 def _name(folder: str) -> str:
-    """An id is stored as text, and a folder's name may be any bytes."""
+    """Makes a folder's path an id, which is stored as text though a path may be any bytes."""
     real = os.path.realpath(folder) if os.path.isabs(folder) and os.path.isdir(folder) else folder
     return real.encode(errors="replace").decode()

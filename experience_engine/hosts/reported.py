@@ -29,7 +29,7 @@ def request_of(call_id: str, at: float, tool: str, arguments: Json, cwd: str) ->
 
 
 def result_of(kind: CallKind, output: Json | str) -> Result:
-    """With nothing to go on the outcome is unknown, and so is evidence for nothing."""
+    """Reads a reported result. With nothing to go on, the outcome is unknown."""
     if isinstance(output, str):
         return result_in(kind, output)
     text = _text(output)
@@ -44,7 +44,7 @@ def result_of(kind: CallKind, output: Json | str) -> Result:
 
 
 def result_in(kind: CallKind, text: str) -> Result:
-    """For output that comes with no word on whether the call worked."""
+    """Judges output that comes with no word on whether the call worked."""
     if not text:
         return NO_RESULT
     if kind is CallKind.SHELL and (code := _EXIT_CODE.search(text)):
@@ -56,7 +56,7 @@ def result_in(kind: CallKind, text: str) -> Result:
 
 
 def reads_as_error(output: Json | str) -> bool:
-    """The Node engine's test, too loose to learn from."""
+    """Whether the Node engine would call this an error. That test is too loose to learn from."""
     return bool(
         _ERROR_WORDS.search((output if isinstance(output, str) else joined(output.get("output")))[:500])
     )

@@ -64,7 +64,7 @@ def between(text: str, opening: str, closing: str) -> str:
 
 
 def clipped(text: str, limit: int) -> str:
-    """Head and tail. No word is cut, because half a secret would no longer be recognised as one."""
+    """Keeps the head and the tail. No word is cut, because half a secret would not be recognised."""
     if len(text) <= limit:
         return text
     head, tail = text[: limit * 2 // 5], text[-limit * 3 // 5 :]

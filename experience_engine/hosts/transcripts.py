@@ -28,7 +28,7 @@ _DOCUMENT = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{(?:\s*"\w+"\s*:\s*"[^"]*"\s*,)*\
 
 
 def open_transcript(path: Path, offset: int = 0) -> Reader | None:
-    """None if the file is no transcript, or is not one yet: hosts create them empty."""
+    """Makes a reader for a file. None if it is no transcript, or not yet: hosts create them empty."""
     try:
         if history.is_history(path):
             return history.HistoryReader(path, offset)
@@ -44,7 +44,7 @@ def open_transcript(path: Path, offset: int = 0) -> Reader | None:
 
 
 def open_text(text: str) -> Reader | None:
-    """The same for a transcript's content. None if it is in no host's format."""
+    """Makes a reader for a transcript's content. None if it is in no host's format."""
     data = text.encode("utf-8", "replace")
     if _DOCUMENT.match(data):
         lines = readers.split_document(data)

@@ -64,7 +64,7 @@ def removed_worktree(folder: str, branch: str) -> Worktree | None:
 
 
 def _sibling_that_owned(gone: Path, branch: str) -> Path | None:
-    """A similar name is not enough: `shop-admin` beside `shop` may have been a repository of its own."""
+    """Finds the owner beside it. A similar name is not enough: `shop-admin` may be its own repository."""
     siblings = _checkouts_in(gone.parent)
     for sibling in siblings:
         if gone in registered_worktrees(shared_git_folder(sibling)):
@@ -106,7 +106,7 @@ def _entries(folder: Path) -> list[Path]:
 
 
 def _is_home(folder: str) -> bool:
-    """What lies in `~/.codex/worktrees` belongs to other repositories. The home may be another machine's."""
+    """Whether a folder is a home, here or elsewhere. `~/.codex/worktrees` serves other repositories."""
     return folder == str(Path.home()) or bool(
         re.fullmatch(r"(?:\w:)?[/\\](?:Users|home)[/\\][^/\\]+", folder)
     )

@@ -13,7 +13,7 @@ from experience_engine.shipped import shipped
 
 
 def plan_settings(home: Home, values: Mapping[str, object]) -> list[FileEdit]:
-    """The file must have been through `load_settings`, which explains one that does not parse."""
+    """Plans to set these values. Call `load_settings` first, which explains a file that does not parse."""
     before = read_settings(home.config_file)
     text = shipped("config/config.toml").read_text("utf-8") if before is None else before
     document = tomlkit.parse(text.removeprefix(BOM))

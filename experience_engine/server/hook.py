@@ -93,7 +93,7 @@ def _answer(daemon: Daemon, ask: Ask, now: float, began: float) -> Answer:
 
 
 def _as_begun(daemon: Daemon, session: Session) -> Session:
-    """A hook reports where the shell is now, but a session belongs to the folder that it began in."""
+    """Gives a session the folder that it began in. A hook reports where the shell is now."""
     if len(daemon.first_folders) > _MOST_SESSIONS:
         daemon.first_folders.clear()
     first = daemon.first_folders.setdefault(session.key, session.folder)

@@ -57,9 +57,7 @@ class Watcher(events.FileSystemEventHandler):
         with self._lock:
             made, self._new_folders = self._new_folders, []
         roots = [folder for folder in folders if os.path.isdir(folder)]
-        known = {} if any(map(os.path.islink, made)) else self._links
-        self._links = {root: known[root] if root in known else linked_folders(root) for root in roots}
-        links = [link for found in self._links.values() for link in found if os.path.isdir(link)]
+        links = self._links_from(roots, look_again=any(map(os.path.islink, made)))
         inodes = {folder: folder.stat().st_ino for folder in (*roots, *links)}
         self._drop_stale(inodes)
         new = [folder for folder in inodes if folder not in self._watches]
@@ -78,13 +76,15 @@ class Watcher(events.FileSystemEventHandler):
 
     @property
     def misses_changes(self) -> bool:
-        """macOS does not report what is appended to a file that its writer keeps open."""
+        """Whether hooks must report changes. macOS misses what is appended to a file that is kept open."""
         return bool(self.trouble) or sys.platform == "darwin"
 
     def covers(self, path: Path) -> bool:
+        """Whether a path lies in a folder that it follows."""
         return any(path.is_relative_to(folder) for folder in list(self._watches))
 
     def note(self, path: Path) -> None:
+        """Records that a path has changed, and wakes the reader."""
         # SQLite's changes land in its journal.
         path = path.with_name(path.name.removesuffix("-wal"))
         is_folder = os.path.isdir(path)
@@ -103,6 +103,11 @@ class Watcher(events.FileSystemEventHandler):
 
     def on_any_event(self, event: events.FileSystemEvent) -> None:
         self.note(Path(os.fsdecode(event.dest_path or event.src_path)))
+
+    def _links_from(self, roots: list[Path], *, look_again: bool) -> list[Path]:
+        known = {} if look_again else self._links
+        self._links = {root: known[root] if root in known else linked_folders(root) for root in roots}
+        return [link for links in self._links.values() for link in links if os.path.isdir(link)]
 
     def _drop_stale(self, inodes: dict[Path, int]) -> None:
         for folder, watch in list(self._watches.items()):

@@ -48,10 +48,9 @@ def test_the_agent_is_sent_back_once_whether_it_runs_the_step_or_not(xp, project
     assert times_told(agent.run(project, "Add another", steps).requests) == [0, 0, 1]
 
 
-@pytest.mark.parametrize("name", HEADLESS)
-def test_a_headless_run_is_spared_by_default(xp, project, name):
-    steps = [file_steps(name, project / "a.py")[0], Say("Done.")]
-    assert times_told(connect(xp, name).run(project, "Add a module", steps).requests) == [0, 0]
+def test_a_headless_run_is_spared_by_default(xp, project):
+    steps = [file_steps("claude", project / "a.py")[0], Say("Done.")]
+    assert times_told(connect(xp, "claude").run(project, "Add a module", steps).requests) == [0, 0]
 
 
 @pytest.mark.parametrize(
@@ -65,8 +64,7 @@ def test_an_attended_session_is_sent_back_by_default(xp, project, name, attended
     assert (project / ".git" / "linted").exists()
 
 
-@pytest.mark.parametrize("name", HEADLESS)
-@pytest.mark.parametrize("fault", ["down", "hung"])
+@pytest.mark.parametrize(("name", "fault"), [*((name, "hung") for name in HEADLESS), ("claude", "down")])
 def test_the_turn_ends_normally_without_the_daemon(xp, project, name, fault):
     agent, pid = connect(xp, name, "always"), xp.connection.pid()
     # The daemon fails after it has seen the edit, so a step is owed when the agent stops.

@@ -62,9 +62,8 @@ class Claude(Payloads):
         for switch, files in places:
             deciding = next((file for file in reversed(files) if file.get(switch) is not None), None)
             if deciding and deciding.get(switch) is True:
-                steps.append(
-                    f"Claude Code runs none of your hooks while `{switch}` is true in {deciding.path}. Remove it."
-                )
+                where = f"`{switch}` is true in {deciding.path}"
+                steps.append(f"Claude Code runs none of your hooks while {where}. Remove it.")
         return steps
 
     def is_headless(self, payload: Json, hook_pid: int) -> bool:

@@ -68,7 +68,7 @@ def failure(error: str) -> Result:
 
 
 def starting_folder(cwd: str, transcript: str) -> str:
-    """`cwd` follows the agent's `cd`, but the transcript's folder is named after where it started."""
+    """Finds where a session began, which names the transcript's folder. `cwd` follows the agent's `cd`."""
     slugs = transcript.split("/")[-4:-1]
     if cwd and _NOT_IN_SLUG.sub("-", cwd) not in slugs:
         for parent in map(str, PurePosixPath(cwd[:4096]).parents):

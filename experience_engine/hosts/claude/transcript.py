@@ -84,7 +84,7 @@ class ClaudeParser(Parser):
             self._prompt(record, texts)
 
     def _queued(self, record: Json) -> None:
-        """What a person types while the agent works is delivered between two calls."""
+        """Reads what a person typed while the agent worked, which is delivered between two calls."""
         attachment = record["attachment"]
         if attachment.get("commandMode", "prompt") == "prompt":
             self._enter(record)

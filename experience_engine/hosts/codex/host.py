@@ -96,7 +96,7 @@ class Codex(Payloads):
 
 
 def _command_item(transcript: str, call_id: str) -> Json | None:
-    """The payload has no exit code, but the record of the command is written before the hook runs."""
+    """Finds a command's record, which is written before the hook runs. The payload has no exit code."""
     if not call_id or not os.path.isfile(transcript):
         return None
     wanted = call_id.encode()

@@ -49,7 +49,7 @@ def request_for(call_id: str, at: float, tool: str, arguments: Json, cwd: str) -
 
 
 def command_line(command: object) -> str:
-    """Older versions, and the record of what ran, give the shell's own arguments."""
+    """Gives a command as one line. Older versions, and the record of what ran, have the shell's argv."""
     if not isinstance(command, list):
         return string(command)
     if len(command) >= 3 and command[-2] in _SCRIPT_FLAGS and "sh" in command[0].lower():
@@ -79,7 +79,7 @@ def raw_result(kind: CallKind, output: str) -> tuple[Result, str]:
 
 
 def error_result(error: str) -> Result:
-    """For a call that did not get as far as an exit code."""
+    """Reads the error of a call that did not get as far as an exit code."""
     if _HOOK_BLOCKED.match(error):
         return blocked(error)
     if _DECLINED.match(error):

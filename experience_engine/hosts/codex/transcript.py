@@ -186,7 +186,7 @@ class CodexParser(Parser):
             self.finish(request, result)
 
     def _polled(self, poll: Request, output: str) -> None:
-        """A slow command's exit code arrives on a later poll, and belongs to the call that started it."""
+        """Adds a poll's output, and any exit code, to the call that started the slow command."""
         self.settle(poll.id)
         result, process = tools.raw_result(CallKind.SHELL, output)
         if result.exit_code is None and not process and result.outcome is not Outcome.DECLINED:
@@ -196,7 +196,7 @@ class CodexParser(Parser):
             self._progress(request, result._replace(output=earlier + result.output), process)
 
     def _script_ended(self, script: Request, output: str) -> None:
-        """What ran has its own item. A call that never ran is known only from the script's error."""
+        """Emits the call that a script stopped at. Those that ran have their own items."""
         self.settle(script.id)
         started = self._script_starts.pop(script.id, 0)
         if output.startswith("Script failed"):

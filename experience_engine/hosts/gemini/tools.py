@@ -26,7 +26,7 @@ _NOTHING = ("(none)", "(empty)")
 
 
 def success(kind: CallKind, output: str) -> Result:
-    """The host calls every command that ran a success. Its exit code is in the lines after the output."""
+    """Reads what the host calls a success, as it does any command that ran. The exit code comes last."""
     output = without_injections(output)
     output = output.removeprefix("<untrusted_context>").removesuffix("</untrusted_context>").strip()
     if kind is not CallKind.SHELL:

@@ -148,7 +148,7 @@ class GeminiParser(Parser):
 
 
 def _holds_results(content: object) -> bool:
-    """Results are repeated as a message of the user, and any text beside them is a tool's too."""
+    """Whether a user message repeats tools' results, in which case any text beside them is theirs too."""
     return isinstance(content, list) and any(
         isinstance(part, dict) and "functionResponse" in part for part in content
     )
@@ -168,7 +168,7 @@ def _result(kind: CallKind, call: Json) -> Result:
 
 
 def _project_root(transcript: Path) -> str:
-    """A chat holds only a hash of its project's path; the path is kept beside the `chats` folder."""
+    """Reads the project's path from beside the `chats` folder. A chat holds only a hash of it."""
     for folder in transcript.absolute().parents[:2]:
         if folder.name == "chats":
             with suppress(OSError, ValueError):

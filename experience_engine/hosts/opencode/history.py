@@ -113,7 +113,7 @@ class HistoryReader:
         self._version = version
 
     def _page(self, part_ids: list[str]) -> list[Batch]:
-        """No connection is held between pages, so OpenCode's checkpoints never wait for us."""
+        """Parses some rows. No connection is held between pages, so OpenCode's checkpoints never wait."""
         with closing(_connect(self._path)) as database:
             for part_id in part_ids:
                 for row in database.execute(_PART, (part_id,)).fetchall():
@@ -129,7 +129,7 @@ class HistoryReader:
 
 
 def prompt_of(text: str) -> str:
-    """`opencode run` puts an argument that has spaces in quotes."""
+    """Gives the typed words, less the quotes that `opencode run` puts around an argument with spaces."""
     if len(text) > 2 and text[0] == text[-1] == '"' and '"' not in text[1:-1].replace('\\"', ""):
         text = text[1:-1].replace('\\"', '"')
     return typed_words(text)
