@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import logging
 import threading
-from collections import OrderedDict
 from dataclasses import dataclass, field
 from pathlib import Path
+
+from cachetools import LRUCache
 
 from experience_engine.core.events import Call, Outcome
 from experience_engine.core.lessons import make_id
@@ -54,7 +55,7 @@ class Follower:
         self._lock = lock
         self._stopping = stopping
         self._cursors = engine.store.record_set("cursor", Cursor)
-        self._open: OrderedDict[Path, Reader] = OrderedDict()
+        self._open: LRUCache[Path, Reader] = LRUCache(_MOST_OPEN)
 
     def is_behind(self, path: Path) -> bool:
         cursor = self._cursors.get(make_id(str(path)))
@@ -76,8 +77,6 @@ class Follower:
         with self._lock:
             self._cursors.put(Cursor(id, reader.offset, stamp))
         self._open[path] = reader
-        if len(self._open) > _MOST_OPEN:
-            self._open.popitem(last=False)
 
     def read_whole(self, path: Path) -> Reading:
         reader = open_transcript(path)

@@ -77,11 +77,6 @@ async def read(request: Request, work: Callable[[Engine], T]) -> T:
     return await run_in_threadpool(work, engine(request))
 
 
-async def write(request: Request, work: Callable[[Engine], T]) -> T:
-    """Runs `work` as the one writer, and saves what it changed."""
-    return await run_in_threadpool(daemon(request).write, work)
-
-
 def reply(data: object, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
     """Makes a JSON response of plain data, dataclasses or pydantic models."""
     return Response(pydantic_core.to_json(data, inf_nan_mode="null"), status, headers, "application/json")

@@ -6,9 +6,6 @@ import time
 from pathlib import Path
 
 from pydantic import BaseModel
-from starlette.requests import Request
-from starlette.responses import Response
-from starlette.routing import Route
 
 from experience_engine import steering, views
 from experience_engine.core.errors import ExperienceError
@@ -39,16 +36,15 @@ def export(daemon: Daemon) -> object:
         return archive.dump(daemon.engine.store, time.time())
 
 
-async def import_store(request: Request) -> Response:
-    """Not an ordinary operation, because its body is as large as a store."""
-    given = await web.body(request, _Export, _LARGEST_EXPORT)
+def import_store(daemon: Daemon, body: _Export) -> object:
+    """Loads an export. It is not an ordinary operation, because its body is as large as a store."""
 
     def load(engine: Engine) -> archive.Loaded:
-        loaded = archive.load(engine.store, given.text, lambda id: engine.settings.allows(Project(id, "")))
+        loaded = archive.load(engine.store, body.text, lambda id: engine.settings.allows(Project(id, "")))
         engine.store.save()  # the user may delete the file next, so a failure must reach them
         return loaded
 
-    return web.reply(await web.write(request, load))
+    return daemon.write(load)
 
 
 def import_node(daemon: Daemon, folder: Path) -> object:
@@ -107,5 +103,5 @@ def remember_for_agent(daemon: Daemon, text: str, command: str, folder: str) -> 
 
 routes = [
     *operations(export, import_node, search_for_agent, remember_for_agent),
-    Route("/control/import_store", import_store, methods=["POST"]),
+    web.route("/control/import_store", import_store, _Export, limit=_LARGEST_EXPORT),
 ]
