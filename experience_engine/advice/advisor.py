@@ -159,6 +159,7 @@ class Advisor:
         work, earlier = self._sessions.of(ask.session), self._ledger.of_session(ask.session.key)
         if steps.why_not_send_back(ask, work, earlier, self._end_of_turn()):
             return []
+        self._sessions.note_check(ask.session, project.id, now)
         lessons = [
             lesson
             for lesson in self._matcher.lessons.under([STEPS], project.id)
@@ -166,7 +167,7 @@ class Advisor:
         ]
         lessons.sort(key=lambda lesson: (-lesson.times_said, not lesson.is_personal))
         said: dict[object, _Saying] = {}
-        for lesson, debt in steps.owed_at_end(lessons, work, earlier):
+        for lesson, debt in steps.owed_at_end(lessons, work):
             what = (debt.command, debt.edit) if debt.command or debt.edit else lesson.id
             if what in said:
                 continue

@@ -54,10 +54,7 @@ def remedy(offending: str, lesson: Lesson, parsed: ParsedCall) -> str:
         return matcher.quick_ratio()
 
     closest = max(lines[:_MOST_COMPARED], key=likeness, default=parsed.excerpt)
-    head, cut, window = offending.partition("…")
-    if cut and window and len(closest) > LONGEST:
-        return shorten(f"{head}{_around(closest, [window[: _LEAD // 3]], lead=0)}", LONGEST)
-    return shorten(closest, LONGEST)
+    return _same_place(" ".join(closest.split()), offending)
 
 
 def aim(lesson: Lesson, parsed: ParsedCall) -> tuple[str, ...]:
@@ -76,6 +73,14 @@ def targets(command: Command) -> list[str]:
     ]
 
 
+def _same_place(text: str, offending: str) -> str:
+    """Shows a text from the place at which the quotation of the offence begins."""
+    head, _, window = offending.partition("…")
+    # The last of what led up to the offence, such as a dash or a quote, may have gone with it.
+    found = text.find(window[: _LEAD * 2 // 3]) if window else -1
+    return shorten(f"{head}…{text[found:]}" if found > 0 else text, LONGEST)
+
+
 def _command_excerpt(command: Command, line: str, trigger: CommandTrigger) -> str:
     clues = [
         condition.removeprefix("text:") if condition.startswith("text:") else literal(condition)
@@ -87,9 +92,9 @@ def _command_excerpt(command: Command, line: str, trigger: CommandTrigger) -> st
     return shorten(f"{command.name} {window}" if window.startswith("…") else window, LONGEST)
 
 
-def _around(text: str, clues: list[str], lead: int = _LEAD) -> str:
+def _around(text: str, clues: list[str]) -> str:
     """Returns the text from shortly before the first clue that it holds, if that would be cut off."""
     text = " ".join(text.split())
     lowered = text.lower()
     found = next((at for clue in clues if clue and (at := lowered.find(clue.lower())) >= 0), 0)
-    return text if found < LONGEST - 2 * _LEAD else f"…{text[found - lead :]}"
+    return text if found < LONGEST - 2 * _LEAD else f"…{text[found - _LEAD :]}"

@@ -13,7 +13,7 @@ from experience_engine.core.history import History, Trace
 from experience_engine.core.triggers import CodeTrigger, CommandTrigger, PathTrigger, StepTrigger, Trigger
 from experience_engine.core.words import shorten
 from experience_engine.owed.debts import Debts, debt_before, runs_command
-from experience_engine.owed.spelling import commands_in
+from experience_engine.owed.spelling import clue_to, commands_in
 from experience_engine.owed.work import Work
 
 MOST_SAMPLES = 5
@@ -88,6 +88,11 @@ def preview(triggers: Sequence[Trigger], history: History, project: str, since: 
     )
 
 
+def files_edited(history: History, project: str) -> list[str]:
+    """Lists the files that a project's recorded calls edited. With no project it lists none."""
+    return sorted({trace.where for trace in history.traces(project) if trace.kind in _EDITS})
+
+
 def _samples(firings: Iterable[Sample]) -> tuple[Sample, ...]:
     distinct: dict[str, Sample] = {}
     for sample in firings:
@@ -145,7 +150,7 @@ def _firing(trigger: Trigger, parsed: ParsedCall) -> str | None:
 
 
 def _try_step(step: StepTrigger, traces: Sequence[Trace]) -> Iterator[_Occasion]:
-    clues = [_clue(words) for line in (step.needs, step.before) for words in commands_in(line)]
+    clues = [clue_to(words) for line in (step.needs, step.before) for words in commands_in(line)]
     sessions: dict[str, Work] = {}
     for turn in _turns(traces):
         name = turn[0].session
@@ -185,8 +190,3 @@ def _as_run(trace: Trace, clues: Sequence[str]) -> ParsedCall | None:
     else:
         return None
     return ParsedCall(replace(trace.parsed().call, outcome=outcome), "")
-
-
-def _clue(words: Sequence[str]) -> str:
-    """Returns text that any spelling of the command holds."""
-    return words[1].partition("=")[0] if len(words) > 1 else words[0]

@@ -43,16 +43,13 @@ def was_sent_back(work: Work, said: Iterable[Entry]) -> bool:
     return any(entry.kind is Kind.STEP and entry.at >= work.turn_at for entry in said)
 
 
-def owed_at_end(
-    lessons: Iterable[Lesson], work: Work, said: Iterable[Entry]
-) -> Iterator[tuple[Lesson, Debt]]:
-    """Yields what is owed. A step is not brought up twice for the same edits."""
-    last_said = {entry.subject: entry.at for entry in said if entry.kind is Kind.STEP}
-    debts = Debts(work)
+def owed_at_end(lessons: Iterable[Lesson], work: Work) -> Iterator[tuple[Lesson, Debt]]:
+    """Yields what is owed for the edits since the last check, so a long session costs no more."""
+    debts = Debts(work, after=work.checked_at)
     for lesson in lessons:
         for step in steps_of(lesson):
             debt = None if step.before else debts.of(step)
-            if debt is None or debt.since < last_said.get(lesson.id, 0.0):
+            if debt is None:
                 continue
             is_last_check = not (debt.command or debt.edit)
             if not (is_last_check and debt.since < work.turn_at) and not _is_excused(step, work):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from experience_engine.cli.lessons import short, term_fields
+from experience_engine.cli.lessons import Json, short, term_fields
 from experience_engine.cli.terminal import fields, json_option, print_json, say
 from experience_engine.connection import Connection
 
@@ -20,8 +20,16 @@ _LONGEST_FILE = 200_000
 @click.option("--file", type=click.Path(dir_okay=False, path_type=Path), help="Check writing this file.")
 @click.option("--text", help="With --file: what the edit adds.  [default: the file's content]")
 @click.option("--read", is_flag=True, help="With --file: check reading it instead.")
+@click.option("--last-message", default="", help="What you last said, for rules that hold unless you ask.")
 @json_option
-def check(command: tuple[str, ...], file: Path | None, text: str | None, read: bool, as_json: bool) -> None:
+def check(
+    command: tuple[str, ...],
+    file: Path | None,
+    text: str | None,
+    read: bool,
+    last_message: str,
+    as_json: bool,
+) -> None:
     """See what an agent would be told about a call in this folder, and why. Records nothing."""
     if bool(command) == bool(file):
         raise click.UsageError("Give either a command, in quotes, or --file.")
@@ -35,27 +43,32 @@ def check(command: tuple[str, ...], file: Path | None, text: str | None, read: b
         command=command[0] if len(command) == 1 else shlex.join(command),
         path=str(file.absolute()) if file else "",
         text=None if read else text,
+        prompt=last_message,
     )
-    if as_json:
-        return print_json(found)
+    (print_json if as_json else _print_findings)(found)
+
+
+def _print_findings(found: Json) -> None:
     if found["paused"]:
         say("Advice is paused. This is what would be said after `experience resume`.", "yellow")
     if not any(match["text"] for match in found["matches"]):
-        say("The agent would be told nothing.")
+        say("Only steps bear on this call." if found["steps"] else "The agent would be told nothing.")
     for number, match in enumerate(found["matches"]):
-        lesson = match["lesson"]
         if number or not match["text"]:
             say()
-        say(
-            match["text"] or f"Silent: {lesson['advice']} (id {short(lesson['id'])})",
-            "bold" if match["text"] else "dim",
-        )
-        fields(
-            [
-                ("When", lesson["when"]),
-                ("Force", f"{match['force']}: {match['why']}"),
-                ("Score", f"{match['score']:.2f}"),
-            ]
-        )
-        term_fields(match["terms"])
-    return None
+        _print_match(match)
+    for note in found["steps"]:
+        say()
+        say(note["text"], "bold")
+        fields([("Rule", f"{note['lesson']['advice']} (id {short(note['lesson']['id'])})")])
+
+
+def _print_match(match: Json) -> None:
+    lesson = match["lesson"]
+    if match["text"]:
+        say(match["text"], "bold")
+    else:
+        say(f"Silent: {lesson['advice']} (id {short(lesson['id'])})", "dim")
+    force = f"{match['force']}: {match['why']}"
+    fields([("When", lesson["when"]), ("Force", force), ("Score", f"{match['score']:.2f}")])
+    term_fields(match["terms"])

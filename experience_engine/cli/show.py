@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import click
 
-from experience_engine.cli.lessons import day, lesson_fields, link_table, short, standing, term_fields
+from experience_engine.cli.explaining import explained, print_explained
+from experience_engine.cli.lessons import Json, day, link_table, short, standing, term_fields
 from experience_engine.cli.terminal import fields, heading, json_option, print_json, say, table
 from experience_engine.connection import Connection
 
@@ -13,30 +14,40 @@ from experience_engine.connection import Connection
 @click.argument("id")
 @json_option
 def show(id: str, as_json: bool) -> None:
-    """Show a lesson with its score, its evidence and its links."""
-    lesson = Connection().call("show", id=id)
+    """Show what a lesson does, with its score, its evidence and its links."""
+    lesson = explained(Connection().call("show", id=id))
     if as_json:
         return print_json(lesson)
-    lesson_fields(lesson)
+    print_explained(lesson)
     heading(f"Score {lesson['score']:.2f}")
     term_fields(lesson["terms"])
-    for it in lesson["examples"]:
-        heading(f"Seen on {day(it['at'])}")
-        fields([("File", it["path"]), ("Mistake", it["bad"]), ("Fix", it["good"]), ("Reason", it["reason"])])
+    if lesson["sources"]:
+        heading("You said")
+        fields((day(source["at"]), source["words"]) for source in lesson["sources"])
+    for seen in lesson["examples"]:
+        heading(f"Seen on {day(seen['at'])}")
+        labels = {"File": "path", "Mistake": "bad", "Fix": "good", "Reason": "reason"}
+        fields((label, seen[key]) for label, key in labels.items())
     if lesson["evidence"]:
         heading("Evidence")
-        table(
-            ("Day", "Verdict", "Session"),
-            ((day(it["at"]), it["verdict"], it["session"]) for it in lesson["evidence"]),
-        )
+        rows = ((day(piece["at"]), piece["verdict"], piece["session"]) for piece in lesson["evidence"])
+        table(("Day", "Verdict", "Session"), rows)
     if lesson["given"]:
         heading("Given")
-        rows = ((day(it["at"]), it["kind"], it["verdict"] or "-", it["call"]) for it in lesson["given"])
-        table(("Day", "As", "Outcome", "Call"), rows)
+        table(("Day", "As", "Outcome", "Call"), map(_given_row, lesson["given"]))
     if lesson["links"]:
         heading("Links")
         link_table(lesson["links"])
     return None
+
+
+def _given_row(entry: Json) -> tuple[str, str, str, str]:
+    call = entry["call"]
+    if entry["found"]:
+        call += f". The check found something: {entry['found']}"
+    elif entry["step"] and entry["verdict"] == "save":
+        call += ". The step was taken, and found nothing wrong."
+    return day(entry["at"]), entry["kind"], entry["verdict"] or "-", call
 
 
 @click.command()
@@ -62,7 +73,10 @@ def timeline(topic: tuple[str, ...], as_json: bool) -> None:
     if as_json:
         print_json(lessons)
     elif lessons:
-        rows = ((day(it["created_at"]), short(it["id"]), standing(it), it["advice"]) for it in lessons)
+        rows = (
+            (day(lesson["created_at"]), short(lesson["id"]), standing(lesson), lesson["advice"])
+            for lesson in lessons
+        )
         table(("Learned", "ID", "Tier", "Advice"), rows)
     else:
         say("No lesson is about that. `experience search` casts a wider net.")

@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from experience_engine.cli.explaining import explained, print_explained
 from experience_engine.cli.lessons import Json, lesson_fields, project_argument, short
 from experience_engine.cli.terminal import count, json_option, print_json, say
 from experience_engine.cli.trigger_options import TriggerOptions, trigger_options
@@ -19,14 +20,10 @@ from experience_engine.connection import Connection
 @trigger_options
 @json_option
 def remember(words: tuple[str, ...], everywhere: bool, as_json: bool, **when: Any) -> None:
-    """Add a rule in your own words. Without a trigger, it is matched by meaning."""
+    """Add a rule in your own words. Its trigger is read from them, unless an option gives it."""
     project = "" if everywhere else os.getcwd()
-    _print(
-        Connection().call(
-            "remember", text=" ".join(words), project=project, **TriggerOptions(**when).request()
-        ),
-        as_json,
-    )
+    trigger = TriggerOptions(**when).request()
+    _print_rule(Connection().call("remember", text=" ".join(words), project=project, **trigger), as_json)
 
 
 @click.command()
@@ -39,7 +36,7 @@ def edit(id: str, advice: str | None, as_json: bool, **when: Any) -> None:
     trigger = TriggerOptions(**when).request()
     if advice is None and not trigger:
         raise click.UsageError("Say what to change, with --advice or an option for its trigger: see --help.")
-    _print(Connection().call("edit", id=id, advice=advice, **trigger), as_json)
+    _print_rule(Connection().call("edit", id=id, advice=advice, **trigger), as_json)
 
 
 @click.command()
@@ -94,3 +91,14 @@ def restore(id: str) -> None:
 
 def _print(lesson: Json, as_json: bool) -> None:
     (print_json if as_json else lesson_fields)(lesson)
+
+
+def _print_rule(lesson: Json, as_json: bool) -> None:
+    lesson = explained(lesson)
+    if as_json:
+        return print_json(lesson)
+    print_explained(lesson)
+    if not lesson["triggers"]:
+        name = short(lesson["id"])
+        say(f"To have it enforced, give it a trigger: see `experience edit {name} --help`.", "dim")
+    return None

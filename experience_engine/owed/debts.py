@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from experience_engine.core.calls import ParsedCall
 from experience_engine.core.triggers import StepTrigger, fits
 from experience_engine.owed.passing import stops_line_on_failure
-from experience_engine.owed.spelling import Words, commands_in, covers, is_named_in
+from experience_engine.owed.spelling import Words, clue_to, commands_in, covers, is_named_in
 from experience_engine.owed.work import Run, Work
 
 
@@ -33,13 +33,25 @@ class Debt:
 class Debts:
     """Indexes a session's work once, so that each step is cheap to check however long the session is."""
 
-    def __init__(self, work: Work) -> None:
+    def __init__(self, work: Work, after: float = 0.0) -> None:
+        """Only the edits made `after` a time make a step owed."""
         self._edits = work.edits
-        self._newest_first = "\n".join(sorted(work.edits, key=work.edits.__getitem__, reverse=True)) + "\n"
-        self._runs: dict[str, list[tuple[Words, Run]]] = {}
-        for line, run in work.runs.items():
-            words = tuple(line.split(" "))
-            self._runs.setdefault(words[0], []).append((words, run))
+        self._runs = work.runs
+        self._after = after
+
+    @cached_property
+    def _new_paths(self) -> _Lines:
+        new = [path for path, at in self._edits.items() if at > self._after]
+        return _Lines(sorted(new, key=self._edits.__getitem__, reverse=True))
+
+    @cached_property
+    def _all_paths(self) -> _Lines:
+        return _Lines(self._edits)
+
+    @cached_property
+    def _commands(self) -> _Lines:
+        new = [(run.at, line) for line, run in self._runs.items() if run.at > self._after]
+        return _Lines(line for _, line in sorted(new, reverse=True))
 
     def of(self, step: StepTrigger) -> Debt | None:
         file = self._last_edit(step)
@@ -48,7 +60,7 @@ class Debts:
         since = self._edits.get(file, 0.0)
         runs = [self._last_run(words, since) for words in commands_in(step.needs)]
         command = "" if all(run and run.passed for run in runs) else step.needs
-        edit = step.needs_edit if file and step.needs_edit and not any(self._fitting(step.needs_edit)) else ""
+        edit = step.needs_edit if file and step.needs_edit and not self._has_edited(step.needs_edit) else ""
         if not (command or edit) and (step.needs or step.needs_edit):
             return None
         failed = any(run and not run.passed for run in runs)
@@ -57,24 +69,36 @@ class Debts:
     def _last_edit(self, step: StepTrigger) -> str:
         # The edit that a step asks for does not make that step owed again.
         exempt = (*step.unless, step.needs_edit) if step.needs_edit and not step.needs else step.unless
-        latest = [
-            next((path for path in self._fitting(glob) if not any(names(path, no) for no in exempt)), "")
-            for glob in step.after_edit or ("*",)
-        ]
-        return max(latest, key=lambda path: self._edits.get(path, 0.0))
+        last = ""
+        for glob in step.after_edit or ("*",):
+            for path in self._new_paths.holding(_fixed_text(glob)):
+                if names(path, glob) and not any(names(path, other) for other in exempt):
+                    last = path if self._edits[path] > self._edits.get(last, 0.0) else last
+                    break
+        return last
 
     def _last_run(self, wanted: Words, since: float) -> Run | None:
-        runs = self._runs.get(wanted[0], ())
-        fitting = (run for words, run in runs if run.at > since and covers(words, wanted))
-        return max(fitting, key=lambda run: run.at, default=None)
+        for line in self._commands.holding(clue_to(wanted)):
+            if (run := self._runs[line]).at <= since:
+                break
+            if covers(tuple(line.split(" ")), wanted):
+                return run
+        return None
 
-    def _fitting(self, glob: str) -> Iterator[str]:
-        """Yields the edited files that fit, newest first, trying only those with the glob's fixed text."""
-        paths, clue, start = self._newest_first, _fixed_text(glob), 0
-        while (found := paths.find(clue, start)) >= 0 and (end := paths.find("\n", found)) >= 0:
-            path = paths[paths.rfind("\n", 0, found) + 1 : end]
-            if path in self._edits and names(path, glob):
-                yield path
+    def _has_edited(self, glob: str) -> bool:
+        return any(names(path, glob) for path in self._all_paths.holding(_fixed_text(glob)))
+
+
+class _Lines:
+    """Joins many short texts, because one search of the whole is far quicker than a test of each."""
+
+    def __init__(self, lines: Iterable[str]) -> None:
+        self._text = "\n".join([line for line in lines if "\n" not in line] + [""])
+
+    def holding(self, clue: str) -> Iterator[str]:
+        text, start = self._text, 0
+        while (found := text.find(clue, start)) >= 0 and (end := text.find("\n", found)) >= 0:
+            yield text[text.rfind("\n", 0, found) + 1 : end]
             start = end + 1
 
 

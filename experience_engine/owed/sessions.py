@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable
+from dataclasses import replace
 
 from experience_engine.core.calls import ParsedCall
 from experience_engine.core.events import DAY, MARKER, Message, Outcome, Session, Speaker
@@ -48,6 +49,9 @@ class Sessions(RecordSet[Work]):
             self._note_prompt(session, project, event.text, event.at)
         elif event.speaker is Speaker.AGENT and not session.agent:
             self._change(session, project, lambda work: work.with_reply(event.text, event.at))
+
+    def note_check(self, session: Session, project: str, now: float) -> None:
+        self._change(session, project, lambda work: replace(work, checked_at=now))
 
     def drop_idle(self, now: float) -> None:
         with self._lock:

@@ -36,7 +36,7 @@ def words_of(command: Command) -> Words:
     if program == "npm" and args[:1] == ["t"]:
         args[0] = "test"
     # Prose, such as a commit's message, does not say which command this is.
-    kept = (arg.removeprefix("./").rstrip("/") if " " not in arg else "…" for arg in args[:MAX_WORDS])
+    kept = (arg.removeprefix("./").rstrip("/") if len(arg.split()) < 2 else "…" for arg in args[:MAX_WORDS])
     return (program, *(arg[:MAX_WORD_LENGTH] for arg in kept if arg not in ("", ".", "--")))
 
 
@@ -59,14 +59,21 @@ def is_named_in(line: str, command: Command) -> bool:
 
 def covers(run: Words, wanted: Words) -> bool:
     """Tells whether running one command does what the wanted one does."""
-    if run[0] != wanted[0]:
+    verb = wanted[1] if len(wanted) > 1 and not is_flag(wanted[1]) else ""
+    if run[0] != wanted[0] or (verb and verb not in run):
         return False
+    if run == wanted:
+        return True
     given, needed = set(_split_values(run[1:])), set(_split_values(wanted[1:]))
     extra = given - needed
     if not needed <= given or not extra.isdisjoint(_RUN_NOTHING) or (run[0] == "make" and "-n" in extra):
         return False
-    verb = next(iter(wanted[1:]), "-")
-    return is_flag(verb) or verb == "-" or run[0] in _TAKE_SEVERAL_TARGETS or _leads(verb, run)
+    return not verb or run[0] in _TAKE_SEVERAL_TARGETS or _leads(verb, run)
+
+
+def clue_to(wanted: Words) -> str:
+    """Returns text that the command holds however it is spelled."""
+    return wanted[1].partition("=")[0] if len(wanted) > 1 else wanted[0]
 
 
 def _split_values(args: Words) -> list[str]:

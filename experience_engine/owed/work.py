@@ -20,7 +20,7 @@ from experience_engine.owed.passing import results
 from experience_engine.owed.spelling import words_of
 
 MAX_FILES = 1000
-MAX_RUNS = 200
+MAX_RUNS = 500
 MAX_PATH = 300
 SAME_EVENT = 5.0
 """A hook and a transcript put one event within this many seconds of each other."""
@@ -52,6 +52,8 @@ class Work:
     hooked_at: float = 0.0
     """When a hook last reported a call."""
     edited_at: float = 0.0
+    checked_at: float = 0.0
+    """When a turn's end was last checked. What was owed then has been said, and is not said again."""
     declined_at: float = 0.0
     turn_at: float = 0.0
     """When the person last spoke."""

@@ -7,8 +7,7 @@ from dataclasses import asdict
 
 from experience_engine import steering, views
 from experience_engine.advice import stats as statistics
-from experience_engine.core.errors import ExperienceError, NotFoundError
-from experience_engine.core.events import Call, CallKind, Change, Session
+from experience_engine.core.errors import NotFoundError
 from experience_engine.core.lessons import Status, Tier
 from experience_engine.memory.categories import MemoryCategory
 from experience_engine.server.control.operations import operations, project_named
@@ -52,23 +51,6 @@ def timeline(daemon: Daemon, topic: str) -> object:
     return [views.summary(lesson, time.time()) for lesson in views.timeline(daemon.engine, topic)]
 
 
-def check(daemon: Daemon, folder: str, command: str = "", path: str = "", text: str | None = None) -> object:
-    """With a path, `text` is what an edit adds, and no text is a read."""
-    now = time.time()
-    if not (project := daemon.engine.project_of(Session("", "", folder))):
-        raise ExperienceError(
-            "This project is left out by `exclude` or `team_projects`, so it gets no advice."
-        )
-    if not path:
-        call = Call("", now, CallKind.SHELL, "Bash", folder, command)
-    elif text is None:
-        call = Call("", now, CallKind.READ, "Read", folder, paths=(path,))
-    else:
-        call = Call("", now, CallKind.EDIT, "Edit", folder, changes=(Change(path, "", text),))
-    matches = [views.match(it, project.id, now) for it in daemon.engine.check(call, project, now)]
-    return {"project": project.id, "paused": daemon.is_paused, "matches": matches}
-
-
 def stats(daemon: Daemon, since: str = "7d") -> object:
     engine, now = daemon.engine, time.time()
     start = statistics.start_of(since, now)
@@ -86,4 +68,4 @@ def probe_embedder(daemon: Daemon) -> object:
     return {"trouble": "" if works else finder.trouble or "The embedder did not answer within a minute."}
 
 
-routes = operations(list_, mistakes, show, search, timeline, check, stats, log, probe_embedder)
+routes = operations(list_, mistakes, show, search, timeline, stats, log, probe_embedder)
