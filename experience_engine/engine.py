@@ -17,19 +17,21 @@ from experience_engine.brainwork.agenda import Agenda
 from experience_engine.brainwork.desk import Desk
 from experience_engine.brainwork.jobs import Job, Spending
 from experience_engine.core.calls import ParsedCall
-from experience_engine.core.events import DAY, Call, Event, Project, Session
+from experience_engine.core.episodes import Episode, Episodes
+from experience_engine.core.events import DAY, Call, Event, Message, Project, Session
 from experience_engine.core.history import History, Page
 from experience_engine.core.lesson_index import UNTRIGGERED, LessonIndex
 from experience_engine.core.lessons import Lesson, Mistake
 from experience_engine.core.moments import Answer, Ask, Moment
+from experience_engine.core.moves import Move, Moves
 from experience_engine.core.redact import redact_event
 from experience_engine.evolution.evolver import Evolver, Run
 from experience_engine.evolution.grouping import worth_embedding
-from experience_engine.evolution.plan import Move
 from experience_engine.hosts.base import Batch
 from experience_engine.hosts.projects import find_project, project_at
-from experience_engine.learning.findings import Step
-from experience_engine.learning.learner import TRAIL_LENGTH, Learner
+from experience_engine.learning.learner import Learned, Learner
+from experience_engine.learning.trail import TRAIL_LENGTH
+from experience_engine.learning.upgrade import verify_old_lessons
 from experience_engine.memory.bus import EventBus
 from experience_engine.owed.sessions import Sessions
 from experience_engine.owed.work import Work
@@ -88,7 +90,9 @@ class Engine:
         self.finder.sources["mistakes"] = lambda: documents.of_mistakes(self.mistakes)
         self.finder.sources["cases"] = lambda: of_cases(self.cases)
         self.finder.sources["skills"] = lambda: of_skills(self.skills)
-        self.learner = Learner(self.lessons, self.mistakes, self.history)
+        self.episodes = store.record_set("episode", Episode, Episodes())
+        self.moves = store.record_set("move", Move, Moves())
+        self.learner = Learner(self.lessons, self.mistakes, self.history, self.episodes, self.moves)
         drafts, deliveries = (
             store.record_set("draft", Draft),
             store.record_set("delivery", Delivery, Deliveries()),
@@ -105,15 +109,13 @@ class Engine:
         )
         self.step_judge = StepJudge(self.lessons, self.ledger, self.sessions, self._announce)
         self.judge = Judge(self.lessons, self.ledger, self._announce)
-        log = store.record_set("move", Move), store.record_set("evolution", Run)
-        self.evolver = Evolver(self.lessons, self.mistakes, self.history, *log)
-        desk = Desk(
-            self.lessons, self.mistakes, store.record_set("suspect", Mistake), self.history,
-            self.cases, self.skills, self.evolver.moves, self.learner.admit,
-        )  # fmt: skip
+        runs = store.record_set("evolution", Run)
+        self.evolver = Evolver(self.lessons, self.mistakes, self.history, self.moves, runs)
+        store.record_set("suspect", Mistake)
+        desk = Desk(self.lessons, self.mistakes, self.history, self.cases, self.skills, self.moves)
         queue = store.record_set("job", Job), store.record_set("spending", Spending)
         self.agenda = Agenda(desk, *queue, lambda: self.settings, writer)
-        self.finder.after_purge.append(self.agenda.forget_unread)
+        self.finder.after_purge.append(self.learner.requests.forget)
         self.finder.after_purge.append(self.sessions.clear)
 
     def project_of(self, session: Session) -> Project | None:
@@ -131,38 +133,38 @@ class Engine:
             # After a restart or a fork, what came before is the background to what is new.
             known = batch.events[: batch.events.index(fresh[0])] if fresh else batch.events
             for event in known[-TRAIL_LENGTH:]:
-                self.learner.recall(session, _step(event, project))
+                self.learner.recall(session, _prepared(event, project))
         faults = []
         for event in fresh:
             try:
-                self.learn(session, project, _step(event, project), event.at)
+                self.learn(session, project, _prepared(event, project), event.at)
             except Exception as fault:  # the others count as seen already, so they must have their turn
                 faults.append(fault)
         if faults:
             raise faults[0]
         return fresh
 
-    def learn(self, session: Session, project: Project, step: Step, at: float) -> None:
-        """Takes one step, already redacted and known to be new."""
-        if isinstance(step, ParsedCall) and self.settings.excludes(step.places):
-            return
-        mistakes, lessons = len(self.mistakes), len(self.lessons)
+    def learn(self, session: Session, project: Project, event: Message | ParsedCall, at: float) -> Learned:
+        """Takes one message or call, already redacted and known to be new."""
+        if isinstance(event, ParsedCall) and self.settings.excludes(event.places):
+            return Learned()
         self.history.note_use(project.id, at)
-        self.sessions.note_event(session, project.id, step)
-        self.step_judge.observe_event(session, step)
+        self.sessions.note_event(session, project.id, event)
+        self.step_judge.observe_event(session, event)
         self.step_judge.close(at)
-        if isinstance(step, ParsedCall):
-            step.prompt = step.prompt or self.sessions.of(session).request_at(at)
-            self.judge.observe(session, step)
-        for _, lesson, verdict in self.learner.observe(session, project.id, step):
+        if isinstance(event, ParsedCall):
+            event.prompt = event.prompt or self.sessions.of(session).request_at(at)
+            self.judge.observe(session, event)
+        learned = self.learner.observe(session, project.id, event)
+        for lesson, verdict in learned.verdicts:
             self.judge.note(session, lesson, verdict)
-        mistakes, lessons = len(self.mistakes) - mistakes, len(self.lessons) - lessons
-        self.agenda.observe(session, project.id, step, noticed=bool(mistakes))
-        self.casebook.observe(session, project.id, step)
-        for mistake in list(self.mistakes)[-mistakes:] if mistakes else ():
+        self.evolver.promote_due(at)
+        self.casebook.observe(session, project.id, event)
+        for mistake in learned.mistakes:
             self.casebook.note(session, mistake)
-        if mistakes or lessons:
-            self.tallies.add(project.id, at, mistakes=mistakes, lessons=lessons)
+        if learned.mistakes or learned.lessons:
+            self.tallies.add(project.id, at, mistakes=len(learned.mistakes), lessons=len(learned.lessons))
+        return learned
 
     def advise(self, ask: Ask, project: Project, now: float) -> list[Entry]:
         """What to tell the agent, which is in the ledger from now on."""
@@ -210,6 +212,9 @@ class Engine:
         self.step_judge.close(now)
         self.sessions.drop_idle(now)
         self.casebook.settle(now)
+        self.learner.close_episodes(now)
+        verify_old_lessons(self.lessons, self.moves, self.learner.verifier, now)
+        self.evolver.promote_due(now)
 
     def close(self) -> None:
         self.finder.close()
@@ -217,6 +222,9 @@ class Engine:
 
     def _drop_before(self, limit: float) -> None:
         self.history.drop_unused(limit)
+        for episode in self.episodes:
+            if not self.history.recent(episode.project, 1) and episode.at < limit:
+                self.episodes.remove(episode.id)
         for record_set in (self.ledger, self.evolver.moves, self.evolver.runs, self.casebook.deliveries):
             for record in record_set:
                 if record.at < limit:
@@ -231,6 +239,6 @@ def answer_of(entries: list[Entry]) -> Answer:
     return Answer(text, refuses=any(entry.kind is Kind.REFUSAL for entry in entries))
 
 
-def _step(event: Event, project: Project) -> Step:
+def _prepared(event: Event, project: Project) -> Message | ParsedCall:
     event = redact_event(event)
     return ParsedCall(event, project_at(project, event).root) if isinstance(event, Call) else event

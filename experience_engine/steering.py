@@ -7,10 +7,10 @@ from dataclasses import replace
 from experience_engine.advice.ledger import Kind
 from experience_engine.core.errors import ExperienceError
 from experience_engine.core.lessons import BY_THE_USER, Evidence, Lesson, Relation, Status, Verdict
+from experience_engine.core.moves import Move
 from experience_engine.core.redact import redact
 from experience_engine.core.triggers import Trigger
 from experience_engine.engine import Engine
-from experience_engine.evolution.plan import Move
 from experience_engine.learning import notes
 from experience_engine.learning.wording import question
 
@@ -21,19 +21,17 @@ def find(engine: Engine, id: str) -> Lesson:
 
 def remember(engine: Engine, text: str, project: str, trigger: Trigger | None, now: float) -> Lesson:
     """With no project the rule holds everywhere."""
-    new = notes.note(text, project, now, _checked(trigger))
-    kept = engine.learner.admit(new)
-    # The person's own words outrank whatever was known, forgotten or not.
-    kept = replace(kept, advice=new.advice, trigger=new.trigger, question=new.question, stated=True)
-    if kept.project == new.project:
-        kept = replace(kept, portable_advice=new.advice)
-    return _put(engine, kept.with_status(Status.ACTIVE, now))
+    proposal = notes.note(text, project, _checked(trigger), engine.history.commands(project))
+    result = engine.learner.propose(proposal, now)
+    if result.lesson is None:
+        raise ExperienceError(f"The rule was not kept: {result.decision.reason}. Change that, and try again.")
+    return result.lesson
 
 
 def edit(engine: Engine, id: str, advice: str | None, trigger: Trigger | None, now: float) -> Lesson:
     lesson = find(engine, id)
     if advice is not None:
-        words = notes.note(advice, lesson.project, now).advice
+        words = notes.rule_text(advice)
         lesson = replace(
             lesson, advice=words, portable_advice=lesson.portable_advice if lesson.project else words
         )
@@ -108,6 +106,11 @@ def purge(engine: Engine, id: str) -> int:
     for move in engine.evolver.moves:
         if not ids.isdisjoint((move.lesson, *(prior.id for prior in move.before))):
             engine.evolver.moves.remove(move.id)
+    quoted = {(one.session, one.at) for one in examples}
+    quoted |= {(source.session, source.at) for doomed_one in doomed for source in doomed_one.sources}
+    for episode in engine.episodes:
+        if episode.lesson in ids or any((episode.session, part.event.at) in quoted for part in episode.parts):
+            engine.episodes.remove(episode.id)
     engine.casebook.erase_lessons(doomed)
     _scrub(engine)
     return len(doomed)

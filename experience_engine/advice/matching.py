@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from experience_engine.advice import notes, steps
+from experience_engine.advice.installed import installed_since
 from experience_engine.advice.ranking import SPEAKS_FROM, Term, rank, total
 from experience_engine.core import code
 from experience_engine.core.calls import ParsedCall
@@ -22,6 +23,7 @@ from experience_engine.core.lessons import (
     Tier,
     Verdict,
 )
+from experience_engine.core.machines import machine_of
 from experience_engine.core.triggers import STEPS
 from experience_engine.owed.debts import Debt
 from experience_engine.owed.work import Work
@@ -98,7 +100,11 @@ class Matcher:
         return Match(lesson, terms, total(terms), force, why, debt)
 
     def is_outdated(self, lesson: Lesson, root: str) -> bool:
-        """Tells whether the path that it says is missing has come to exist."""
+        """Tells whether it is about another kind of machine, or what it says is missing has come to exist."""
+        if lesson.machine not in ("", machine_of(root)):
+            return True
+        if lesson.missing_program:
+            return any(map(self.exists, installed_since(lesson.missing_program, lesson.used_at)))
         missing = lesson.trigger.missing_path if lesson.trigger else ""
         return bool(missing) and self.exists(posixpath.join(root, missing))
 
@@ -137,7 +143,8 @@ class Matcher:
             return f"its score is under {SPEAKS_FROM}"
         if not lesson.advice_in(project):
             return "it has nothing to say outside its project"
-        return "the path exists now" if self.is_outdated(lesson, root) else ""
+        outdated = "it does not hold on this machine" if lesson.machine else "the path exists now"
+        return outdated if self.is_outdated(lesson, root) else ""
 
     def _why_only_advice(self, lesson: Lesson, parsed: ParsedCall, project: str) -> str:
         """Says why a lesson that fires may not refuse this call; empty if it may."""

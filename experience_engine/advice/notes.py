@@ -28,12 +28,13 @@ def rare_words(text: str) -> frozenset[str]:
 
 
 def at_call(notes: Sequence[Lesson], parsed: ParsedCall) -> list[Lesson]:
+    """A rule from a conversation is left out: its names are as likely to be what it asks for."""
     if not notes or not parsed.changes_something:
         return []
     added = (change.new[:_MOST_READ] for change in parsed.changes[:8])
     said = terms(" ".join((*(command.text for command in parsed.acts), *parsed.edits, *added)))
     kept = terms(" ".join(change.old[:_MOST_READ] for change in parsed.changes[:8]))
-    return [note for note in notes if not rare_words(note.advice).isdisjoint(said - kept)]
+    return [note for note in notes if not note.sources and rare_words(note.advice) & (said - kept)]
 
 
 def at_prompt(notes: Sequence[Lesson], prompt: str, closeness: Closeness) -> Lesson | None:

@@ -8,29 +8,22 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any
 
-from experience_engine.brainwork import corrections, duplicates, know_how, triggers, wording
+from experience_engine.brainwork import know_how, wording
 from experience_engine.brainwork.desk import Chore, Desk
 from experience_engine.brainwork.jobs import Job, Spending, State, pause_after
-from experience_engine.brainwork.suspects import Lookout
 from experience_engine.brainwork.vetting import Rejected
-from experience_engine.core.calls import ParsedCall
-from experience_engine.core.events import DAY, HOUR, Message, Project, Session
+from experience_engine.core.events import DAY, HOUR, Project
 from experience_engine.core.lessons import make_id
 from experience_engine.core.records import RecordSet
 from experience_engine.providers.base import Brain, Schema
 from experience_engine.settings import Settings
 
 CHORES: dict[str, Chore[Any]] = {
-    "suspect": corrections.SUSPECT,
-    "correction": corrections.CORRECTION,
-    "trigger": triggers.TRIGGER,
-    "duplicate": duplicates.DUPLICATE,
     "wording": wording.WORDING,
     "skill": know_how.SKILL,
     "case": know_how.CASE,
 }
 """The most urgent first."""
-MOST_SUSPECTS = 200
 _ORPHANS_KEPT = 30 * DAY
 """For how long a finished job still counts in `stats` once its subject has gone."""
 
@@ -64,25 +57,9 @@ class Agenda:
         self._spending = spending
         self._settings = settings
         self._account = make_id("brain", writer)
-        self._lookout = Lookout()
         self._looked_at: dict[str, dict[str, object]] = {}
         self._failures = 0
         self._resting_until = 0.0
-
-    def observe(self, session: Session, project: str, step: Message | ParsedCall, noticed: bool) -> None:
-        suspects = self._desk.suspects
-        if self._settings().brain_provider == "none":
-            return
-        suspect = self._lookout.observe(session, project, step, noticed)
-        if suspect and corrections.SUSPECT.stamp(self._desk, suspect):
-            suspects.put(suspect)
-            for old in sorted(suspects, key=lambda it: it.example.at)[:-MOST_SUSPECTS]:
-                suspects.remove(old.id)
-
-    def forget_unread(self) -> None:
-        """After a purge: what waits to be read may quote what was purged."""
-        for suspect in self._desk.suspects:
-            self._desk.suspects.remove(suspect.id)
 
     def report(self, since: float, now: float) -> Report:
         states = Counter(it.state for it in self.jobs if it.at >= since or it.state is State.WAITING)
@@ -192,8 +169,6 @@ class Agenda:
     def _keep(self, job: Job) -> None:
         if self.jobs.get(job.id):  # or its project has been purged
             self.jobs.put(job)
-        if job.due is None and job.chore == "suspect":
-            self._desk.suspects.remove(job.subject)
 
     def _drop(self, job: Job) -> None:
         self.jobs.remove(job.id)

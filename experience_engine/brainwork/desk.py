@@ -6,12 +6,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Generic, Protocol
 
-from experience_engine.core.calls import ParsedCall
 from experience_engine.core.history import History
 from experience_engine.core.lesson_index import LessonIndex
 from experience_engine.core.lessons import Detector, Lesson, Mistake
+from experience_engine.core.moves import Action, Move
 from experience_engine.core.records import R, RecordSet
-from experience_engine.evolution.plan import Action, Move, Plan
+from experience_engine.evolution.plan import Plan
 from experience_engine.providers.base import Schema
 from experience_engine.skills.records import Case, Skill
 
@@ -24,13 +24,10 @@ class Query(Protocol):
 class Desk:
     lessons: LessonIndex
     mistakes: RecordSet[Mistake]
-    suspects: RecordSet[Mistake]
-    """What may be corrections, until the brain has read them."""
     history: History
     cases: RecordSet[Case]
     skills: RecordSet[Skill]
     moves: RecordSet[Move]
-    admit: Callable[[Lesson, ParsedCall, ParsedCall], Lesson]
 
     def change(self, action: Action, reason: str, now: float, *lessons: Lesson) -> None:
         """Takes the lessons as they are to be. The evolution log shows the change, and can undo it."""

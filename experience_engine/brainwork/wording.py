@@ -19,8 +19,8 @@ from experience_engine.brainwork.vetting import (
 )
 from experience_engine.core.guards import mentions_evasion
 from experience_engine.core.lessons import Claim, Example, Lesson, Status, Tier, make_id
+from experience_engine.core.moves import Action
 from experience_engine.core.quoting import quote_output, split_advice
-from experience_engine.evolution.plan import Action
 
 _MOST_SHOWN = 3
 _BLOCKED = re.compile(r"\bblocked\b|\bGit ignores\b")

@@ -32,6 +32,7 @@ SECTIONS = {
         ("dashboard", "dashboard", "Open the dashboard in a browser."),
     ],
     "Steer": [
+        ("review", "review", "Accept or reject the lessons that are proposed."),
         ("remember", "steer", "Add a rule in your own words."),
         ("edit", "steer", "Change a lesson's words or trigger."),
         ("pin", "steer", "Keep a lesson, and let it refuse a call once."),

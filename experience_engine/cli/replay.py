@@ -34,12 +34,17 @@ _ROWS = 8
 @click.argument("paths", nargs=-1, type=click.Path(path_type=Path))
 @click.option("--project", default="", metavar="NAME", help="Treat the whole history as one project.")
 @click.option("--jsonl", is_flag=True, help="Print one object for each warning given before a call.")
+@click.option("--trace", is_flag=True, help="Print one object for each session, lesson and piece of advice.")
 @json_option
-def replay(paths: tuple[Path, ...], project: str, jsonl: bool, as_json: bool) -> None:
+def replay(paths: tuple[Path, ...], project: str, jsonl: bool, trace: bool, as_json: bool) -> None:
     """Measure what the engine would have caught in a history. Your store and settings are not touched."""
+    if trace and (jsonl or as_json):
+        raise click.UsageError("Give only one of --trace, --jsonl and --json.")
     settings = load_settings(find_home().config_file)
     history = from_files(transcripts(paths, settings))
-    run = Replay(settings, project=project)
+    run = Replay(
+        settings, project=project, trace=(lambda line: click.echo(json.dumps(line))) if trace else None
+    )
     with closing(run.engine), progress("Replaying") as show:
         for given in run.run(history):
             show(run.transcripts_begun, len(history))
@@ -47,29 +52,30 @@ def replay(paths: tuple[Path, ...], project: str, jsonl: bool, as_json: bool) ->
                 click.echo(json.dumps({name: getattr(given, name) for name in _WARNING_FIELDS}))
     if as_json and not jsonl:
         print_json(asdict(run.report))
-    elif not jsonl:
+    elif not jsonl and not trace:
         _describe(run.report)
 
 
-def _describe(it: Report) -> None:
+def _describe(report: Report) -> None:
     say(
-        f"{count(it.sessions, 'session')}, {count(it.calls, 'call')}, "
-        f"{count(it.failures, 'failure')} (counting those behind a pipe)",
+        f"{count(report.sessions, 'session')}, {count(report.calls, 'call')}, "
+        f"{count(report.failures, 'failure')} (counting those behind a pipe)",
         "bold",
     )
     figures(
         [
-            ("Repeats caught", it.caught, "failed after a warning from an earlier session"),
-            ("Wrong warnings", it.wrong, "the call went well"),
-            ("Reminders", it.reminders, "of something that you had asked for"),
-            ("Known fixes", it.fixes, "failures that were given one"),
-            ("Solved before", it.fixed_before, f"failures; {it.fixed_before_helped:,} were told how"),
-            ("Loops noticed", it.loops, ""),
-            ("Offers", it.offers, f"of a note, skill or case, in {count(it.prompts, 'prompt')}"),
+            ("Repeats caught", report.caught, "failed after a warning from an earlier session"),
+            ("Wrong warnings", report.wrong, "the call went well"),
+            ("Reminders", report.reminders, "of something that you had asked for"),
+            ("Sent back", report.sent_back, "turns that owed a step"),
+            ("Known fixes", report.fixes, "failures that were given one"),
+            ("Solved before", report.fixed_before, f"failures; {report.fixed_before_helped:,} were told how"),
+            ("Loops noticed", report.loops, ""),
+            ("Offers", report.offers, f"of a note, skill or case, in {count(report.prompts, 'prompt')}"),
         ]
     )
-    if it.growth:
+    if report.growth:
         heading("Active memory")
-        days = it.growth[:: -(len(it.growth) // _ROWS + 1)][::-1]
+        days = report.growth[:: -(len(report.growth) // _ROWS + 1)][::-1]
         rows = ((day(one.at), f"{one.mistakes:,}", one.lessons, one.principles) for one in days)
         table(("Day", "Mistakes so far", "Lessons", "Principles"), rows)

@@ -4,8 +4,9 @@
 `main`, `src/db`    an argument, or a part of one between separators (`HEAD:main`, `./src/db/...`)
 `*.sln`             an argument that fits the glob
 `CI=`               a variable that is set
+`env:CI=1`          a variable that is set to this value
 `via:uv run`        a runner in front of it; `via:*` is any
-`text:describe`     words inside a quoted argument, in any letter case
+`text:describe`     words inside a quoted argument or a here-document, in any letter case
 `bare:--include=*`  an unquoted argument that fits the glob and that the shell will try to expand
 `first:*/*`         the first operand fits the glob
 `any:get|set`       one of these arguments
@@ -18,12 +19,13 @@ import re
 from fnmatch import fnmatchcase
 
 from experience_engine.core.programs import WRAPPERS
-from experience_engine.core.shell import Command, is_flag
+from experience_engine.core.shell import REMOTE, Command, is_flag
 from experience_engine.core.syntax import outside_quotes
 
 _PHRASES = {
     "via": "`{}` in front",
     "text": "`{}` in its quoted text",
+    "env": "`{}` set",
     "bare": "an unquoted `{}`",
     "first": "`{}` as its first operand",
     "in": "`{}` as its working folder",
@@ -47,8 +49,10 @@ def meets(command: Command, condition: str, folder: str) -> bool:
         case "via":
             return any(fnmatchcase(wrapper, value) for wrapper in command.wrappers if wrapper not in WRAPPERS)
         case "text":
-            texts = (arg.lower() for arg in command.args if " " in arg or "(" in arg)
-            return any(contains(text, value.lower()) for text in texts)
+            texts = (command.stdin, *(arg for arg in command.args if " " in arg or "(" in arg))
+            return any(contains(text.lower(), value.lower()) for text in texts)
+        case "env":
+            return value in command.variables
         case "any":
             return not set(value.split("|")).isdisjoint(command.args)
         case "bare":
@@ -87,7 +91,7 @@ def supplies(command: Command, condition: str, folder: str) -> bool:
 def literal(condition: str) -> str:
     """Text that a command line with this condition must hold; empty if there is none."""
     kind, _, value = condition.partition(":")
-    if value and kind in ("text", "any", "in", "via"):
+    if value and kind in ("text", "any", "in", "via", "env"):
         return ""
     if is_flag(condition) and condition[1] != "-":
         return "-"  # it may be in a bundle
@@ -102,6 +106,8 @@ def describe_condition(condition: str) -> str:
     kind, _, value = condition.partition(":")
     if value and kind == "any":
         return " or ".join(f"`{word}`" for word in value.split("|"))
+    if kind == "in" and value.startswith(REMOTE):
+        return f"`{value.removeprefix(REMOTE)}` as its place, over ssh"
     if value and kind in _PHRASES:
         return _PHRASES[kind].format(value)
     return f"`{condition[:-1]}` set" if condition.endswith("=") else f"`{condition}`"

@@ -9,12 +9,15 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from experience_engine.core import code
+from experience_engine.core.asking import asks_for
 from experience_engine.core.calls import ParsedCall
 from experience_engine.core.conditions import literal
-from experience_engine.core.events import DAY, Call, CallKind, Change
+from experience_engine.core.events import DAY, Call, CallKind, Change, Message
 from experience_engine.core.lessons import make_id
 from experience_engine.core.records import RecordSet
+from experience_engine.core.shell import parse
 from experience_engine.core.triggers import CodeTrigger, CommandTrigger, PathTrigger, Trigger
+from experience_engine.core.words import clip
 
 PAGE_SIZE = 32
 MAX_PAGES = 250
@@ -34,7 +37,7 @@ class Trace:
     kind: CallKind
     went_well: bool
     text: str = ""
-    """The start of the command, or of the lines that an edit added."""
+    """The command, shortened, or the start of the lines that an edit added."""
     where: str = ""
     """The command's folder, or the path that was read or edited; relative to the project."""
     tool: str = ""
@@ -69,9 +72,10 @@ class Page:
 
 @dataclass(frozen=True, slots=True)
 class Backtest:
-    """The recorded calls that went well although a trigger would have fired on them, newest first."""
+    """The recorded calls on which a trigger would have fired, newest first."""
 
     went_well: tuple[Trace, ...]
+    failed: tuple[Trace, ...] = ()
 
     @property
     def passed(self) -> bool:
@@ -83,8 +87,11 @@ class History(RecordSet[Page]):
         super().__init__()
         self._pages: dict[str, list[str]] = {}
         """Each project's pages of calls, oldest first."""
+        self._commands: dict[str, Counter[str]] = {}
+        """For each page that has been asked about, the commands that worked in it."""
 
     def load(self, id: str, record: Page | None) -> None:
+        self._commands.pop(id, None)
         old = self.get(id)
         super().load(id, record)
         if record and record.traces and not old:
@@ -92,9 +99,25 @@ class History(RecordSet[Page]):
         elif old and old.traces and not record:
             self._pages[old.project] = [other for other in self._pages[old.project] if other != id]
 
-    def record(self, project: str, parsed: ParsedCall, went_well: bool) -> None:
-        """An edit is recorded once its fate is known: it went well if it stood and its check passed."""
-        for trace in _traces(parsed, went_well):
+    def record(
+        self,
+        project: str,
+        parsed: ParsedCall,
+        went_well: bool,
+        session: str = "",
+        prompt: Message | None = None,
+    ) -> None:
+        """Adds a call. `prompt` is the person's last message, of which only the words in `asked` are kept."""
+        context = Trace(
+            at=parsed.call.at,
+            kind=parsed.call.kind,
+            went_well=went_well,
+            error=parsed.failure.signature if parsed.failure else "",
+            session=session_hash(session),
+            turn=prompt.at if prompt else 0.0,
+            asked=_asked(parsed, parsed.prompt or (prompt.text if prompt else "")),
+        )
+        for trace in _traces(parsed, context):
             ids = self._pages.get(project)
             last = self.get(ids[-1]) if ids else None
             if last and len(last.traces) < PAGE_SIZE:
@@ -105,12 +128,11 @@ class History(RecordSet[Page]):
             for id in self._pages[project][:-MAX_PAGES]:
                 self.remove(id)
 
-    def retract(self, project: str, parsed: ParsedCall) -> None:
-        """A call that seemed to go well has turned out to be a mistake."""
-        wrong = _traces(parsed, True)
+    def retract(self, project: str, at: float) -> None:
+        """Notes that the call made at this time, which seemed to go well, has turned out to be a mistake."""
         for page in islice(self._newest(project), 20):
-            if any(trace in wrong for trace in page.traces):
-                traces = (replace(it, went_well=False) if it in wrong else it for it in page.traces)
+            if any(trace.at == at and trace.went_well for trace in page.traces):
+                traces = (replace(one, went_well=False) if one.at == at else one for one in page.traces)
                 self.put(replace(page, traces=tuple(traces)))
 
     def drop_unused(self, since: float) -> None:
@@ -140,7 +162,25 @@ class History(RecordSet[Page]):
             for name in ([project] if project else list(self._pages))
             for trace in islice(self._hits(trigger, name, since), MAX_HITS)
         ]
-        return Backtest(tuple(it for it in hits if it.went_well))
+        return Backtest(
+            tuple(trace for trace in hits if trace.went_well), tuple(trace for trace in hits if trace.error)
+        )
+
+    def recent(self, project: str, count: int) -> list[Trace]:
+        return list(islice(self.traces(project), count))
+
+    def commands(self, project: str) -> dict[str, int]:
+        """What works here: each way of running a program, and its good runs. The most used first."""
+        total: Counter[str] = Counter()
+        for page in self._newest(project):
+            if page.id not in self._commands:
+                self._commands[page.id] = _commands_in(page)
+            total.update(self._commands[page.id])
+        return dict(sorted(total.items(), key=lambda item: (-item[1], item[0])))
+
+    def knows_folder(self, folder: str, project: str) -> bool:
+        """Whether anything under it has been read or edited without failing."""
+        return any(trace.went_well and trace.where.startswith(f"{folder}/") for trace in self.traces(project))
 
     def files_in(self, folder: str, project: str) -> list[str]:
         """The names of those that were read or edited without failing, the most used first."""
@@ -198,24 +238,35 @@ def _clues(trigger: Trigger) -> tuple[tuple[CallKind, ...], list[str]]:
     return kinds, sorted(filter(None, clues), key=len, reverse=True)
 
 
-def _traces(parsed: ParsedCall, went_well: bool) -> list[Trace]:
+def session_hash(session: str) -> str:
+    """How a trace names its session."""
+    return make_id(session)[:8] if session else ""
+
+
+def _commands_in(page: Page) -> Counter[str]:
+    good = (trace for trace in page.traces if trace.went_well and trace.kind is CallKind.SHELL)
+    commands = (command for trace in good for command in parse(trace.text))
+    return Counter(one.invocation for one in commands if one.program and not (one.wraps or one.only_looks))
+
+
+def _asked(parsed: ParsedCall, prompt: str) -> str:
+    words = {word for command in parsed.acts for word in (command.program, *command.subcommand)}
+    lowered = prompt.lower()
+    return " ".join(sorted(word for word in words if word in lowered and asks_for(prompt, (word,))))
+
+
+def _traces(parsed: ParsedCall, context: Trace) -> list[Trace]:
     call = parsed.call
-    error = parsed.failure.signature if parsed.failure else ""
     if call.changes:
-        return [
-            Trace(call.at, call.kind, went_well, _added(change)[:MAX_TEXT], change.path, error=error)
-            for change in parsed.changes[:PAGE_SIZE]
-        ]
+        changes = parsed.changes[:PAGE_SIZE]
+        return [replace(context, text=_added(change)[:MAX_TEXT], where=change.path) for change in changes]
     if call.kind is CallKind.SHELL:
-        text = (
-            call.command.replace(f"{parsed.root}/", "./") if parsed.root == call.cwd != "" else call.command
-        )
-        text = text.replace(f"cd {parsed.root} ", "cd . ") if parsed.root == call.cwd else text
-        return [Trace(call.at, call.kind, went_well, text[:MAX_TEXT], parsed.relative(""), error=error)]
+        text = call.command
+        if parsed.root and parsed.root == call.cwd:
+            text = text.replace(f"{parsed.root}/", "./").replace(f"cd {parsed.root} ", "cd . ")
+        return [replace(context, text=clip(text, MAX_TEXT), where=parsed.relative(""))]
     arguments = tuple((name, value[:60]) for name, value in islice(call.arguments.items(), 6))
-    return [
-        Trace(call.at, call.kind, went_well, "", next(iter(parsed.reads), ""), call.tool, arguments, error)
-    ]
+    return [replace(context, where=next(iter(parsed.reads), ""), tool=call.tool, arguments=arguments)]
 
 
 def _added(change: Change) -> str:

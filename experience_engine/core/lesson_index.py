@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from operator import attrgetter
 
-from experience_engine.core.lessons import Lesson, Status
+from experience_engine.core.lessons import Claim, Lesson, Status
 from experience_engine.core.records import RecordSet
 
 _EVERYWHERE = "*"
@@ -14,6 +14,13 @@ UNTRIGGERED = "untriggered"
 """The key of lessons that have no trigger."""
 BRIEFED = "briefed"
 """The key of lessons that may be in a briefing."""
+MISSING_PROGRAM = "missing program"
+"""The key of lessons that say a program is not installed."""
+PROMOTABLE = "promotable"
+"""The key, in any project, of lessons that have earned their promotion."""
+UNVERIFIED = "unverified"
+"""The key, in any project, of lessons that the verifier has yet to see."""
+_WISHES = "wishes"
 
 
 class LessonIndex(RecordSet[Lesson]):
@@ -32,6 +39,11 @@ class LessonIndex(RecordSet[Lesson]):
     def advising(self, keys: Iterable[str], project: str) -> list[Lesson]:
         """Lessons whose fix is filed under one of the keys."""
         return self.under((f"fix {key}" for key in keys), project)
+
+    def wishes(self, project: str, live_only: bool = True) -> list[Lesson]:
+        """The wishes that were learned or written in a project."""
+        found = self._oldest_first(self._index.get((project, _WISHES), ()))
+        return [lesson for lesson in found if lesson.is_live or not live_only]
 
     def in_any_project(self, key: str) -> list[Lesson]:
         return self._oldest_first(self._index.get((_ANY, key), ()))
@@ -67,8 +79,20 @@ def _slots(lesson: Lesson | None) -> set[tuple[str, str]]:
         keys.append(f"fix {lesson.fix.key}")
     if lesson.status is Status.ACTIVE and (lesson.tier < 2 or lesson.pinned or lesson.stated):
         keys.append(BRIEFED)
+    if lesson.missing_program:
+        keys.append(MISSING_PROGRAM)
     slots = {(_EVERYWHERE if lesson.everywhere else lesson.project, key) for key in keys}
-    return slots | {(_ANY, keys[0])} if lesson.portable_advice else slots
+    return slots | _slots_across_projects(lesson, keys[0])
+
+
+def _slots_across_projects(lesson: Lesson, first_key: str) -> set[tuple[str, str]]:
+    wanted = {
+        (_ANY, first_key): bool(lesson.portable_advice),
+        (_ANY, PROMOTABLE): lesson.is_due_for_promotion,
+        (_ANY, UNVERIFIED): not lesson.proposer,
+        (lesson.project, _WISHES): lesson.claim is Claim.WISH,
+    }
+    return {slot for slot, applies in wanted.items() if applies}
 
 
 def _targets(lesson: Lesson | None) -> set[str]:

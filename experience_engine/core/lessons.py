@@ -8,10 +8,11 @@ from enum import IntEnum, StrEnum
 
 from experience_engine.core.calls import ParsedCall
 from experience_engine.core.records import SHORT_ID
-from experience_engine.core.triggers import CodeTrigger, ErrorTrigger, Trigger
+from experience_engine.core.triggers import CodeTrigger, CommandTrigger, ErrorTrigger, Trigger
 
 MAX_EVIDENCE = 60
 MAX_EXAMPLES = 5
+MAX_SOURCES = 30
 BY_THE_USER = "user:"
 """What the session of a person's own verdict starts with."""
 TRUSTED_AT = 3
@@ -175,6 +176,8 @@ class Lesson:
     """The name of the rule that proposed it, or the kind of proposer. Empty for a lesson of release 1."""
     review_reason: str = ""
     """Why it is proposed and not active."""
+    needs_review: bool = False
+    """While it is proposed, no second sighting is enough: a person or a model must decide."""
     accepted: bool = False
     """A person wrote it, edited it or accepted it in review."""
     machine: str = ""
@@ -193,6 +196,24 @@ class Lesson:
     def is_personal(self) -> bool:
         """A person wrote, accepted or pinned it, so only a person changes it."""
         return self.accepted or self.pinned or self.detector is Detector.NOTE
+
+    @property
+    def missing_program(self) -> str:
+        """The program that it says is not installed on the machine, if that is what it says."""
+        trigger = self.trigger
+        if (
+            self.machine
+            and isinstance(trigger, CommandTrigger)
+            and not (trigger.subcommand or trigger.having)
+        ):
+            return trigger.program
+        return ""
+
+    @property
+    def is_due_for_promotion(self) -> bool:
+        confirmations = sum(at > self.tier_since for at in self.times(Verdict.CONFIRMED))
+        is_open = self.status is Status.ACTIVE and self.tier is Tier.LESSON
+        return is_open and confirmations >= TRUSTED_AT and self.confidence > 0.5
 
     @property
     def times_said(self) -> int:
@@ -258,10 +279,10 @@ class Lesson:
     def with_status(self, status: Status, at: float) -> Lesson:
         if status is self.status:
             return self
-        return replace(self, status=status, status_since=at, review_reason="")
+        return replace(self, status=status, status_since=at, review_reason="", needs_review=False)
 
     def sent_to_review(self, reason: str, at: float) -> Lesson:
-        return replace(self.with_status(Status.PROPOSED, at), review_reason=reason)
+        return replace(self.with_status(Status.PROPOSED, at), review_reason=reason, needs_review=True)
 
     def with_example(self, example: Example) -> Lesson:
         """Keeps the first sighting and the latest few."""

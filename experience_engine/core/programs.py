@@ -79,6 +79,22 @@ LAST_VERBS = (CHECK_WORDS | LOOKING_VERBS | CHANGING_VERBS | _names("activate ap
 }
 """What follows one of these is its operand, not a further subcommand."""
 
+SYSTEM_TOOLS = READERS | CHANGERS | _names("base64 install mktemp readlink seq xargs")
+"""Their flags differ between GNU and BSD, so what is learned about them is about the machine."""
+
+WELL_KNOWN = (
+    INTERPRETERS
+    | BUILDERS
+    | SCRIPT_RUNNERS
+    | NODE_TOOLS
+    | _names(
+        "apt apt-get aws black brew bundle cat composer conda curl docker docker-compose find flake8 gcloud "
+        "gem gh git gofmt gradle grep helm kubectl mvn mypy npx pip pip3 pipenv poetry psql pytest rake rm "
+        "rspec ruff sed sudo terraform tox uv wget"
+    )
+)
+"""In a sentence, these are programs even without backticks."""
+
 SELECTORS = _names(
     "-bench -count -k -list -m -q -run -s -short -skip -t -timeout -v -vv -x --bail --filter --fix --grep "
     "--ignore --last-failed --lf --new --only --quiet --test --test-name-pattern --timeout --update "

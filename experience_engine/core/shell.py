@@ -11,6 +11,8 @@ from itertools import pairwise
 from experience_engine.core import programs
 from experience_engine.core.syntax import MAX_LENGTH, Piece, split, unquote
 
+REMOTE = "~@"
+"""What a folder on another machine starts with, before the name of that machine."""
 MAX_WRAPPERS = 6
 MAX_SHELLS = 2
 """How many `sh -c` deep a line is read."""
@@ -47,6 +49,8 @@ class Command:
     then: str = ";"
     wraps: bool = False
     """It only runs the command that follows it in the list."""
+    stdin: str = ""
+    """The text of its here-document or here-string."""
 
     @property
     def text(self) -> str:
@@ -112,12 +116,24 @@ class Command:
         return (*self.writes, *(self.operands[1:] if in_place else self.operands * (self.program == "tee")))
 
     @property
-    def may_mend(self) -> bool:
+    def may_fix(self) -> bool:
         """It is the kind of command after which something that failed may work."""
         if self.program in programs.CHANGERS or self.edited or "/" in self.typed[0] or self.is_check:
             return True
         words = _NAME_PARTS.sub(" ", " ".join(self.operands[:3])).split()
         return self.program in programs.SCRIPT_RUNNERS or not programs.CHANGING_VERBS.isdisjoint(words)
+
+    @property
+    def runs_own_code(self) -> bool:
+        """It builds the project's own program and runs it, as `cargo run` does."""
+        return self.program in programs.BUILDERS and self.subcommand[:1] == ("run",)
+
+    @property
+    def invocation(self) -> str:
+        """How it is run, without what it is run on: `uv run pytest`, `mise run lint`."""
+        runners = [wrapper for wrapper in self.wrappers if wrapper in programs.RUNNERS]
+        program = self.typed[0] if self.typed and self.typed[0].startswith("./") else self.program
+        return " ".join((*runners, program, *self.subcommand))
 
     @cached_property
     def only_looks(self) -> bool:
@@ -191,7 +207,17 @@ def _commands(line: str, folder: str, shells: int) -> list[Command]:
         elif last.program in programs.SHELLS and shells < MAX_SHELLS and _runs_script(last):
             last.wraps = True
             found += _commands(last.args[1], folder, shells + 1)
+        elif shells < MAX_SHELLS:
+            found += _remote_commands(last, shells)
     return found
+
+
+def _remote_commands(command: Command, shells: int) -> list[Command]:
+    """The commands that `ssh HOST "LINE"` runs there."""
+    if command.program != "ssh" or len(command.operands) < 2 or " " not in command.args[-1]:
+        return []
+    command.wraps = True
+    return _commands(command.args[-1], REMOTE + command.operands[-2], shells + 1)
 
 
 def _runs_script(shell: Command) -> bool:
@@ -215,6 +241,7 @@ def _unwrap(piece: Piece, folder: str, variables: tuple[str, ...]) -> list[Comma
         command = Command(
             program, args, typed[at:], typed[:at], variables, wrappers, folder, writes, piece.then
         )
+        command.stdin = piece.stdin
         found.append(command)
         if program not in _STARTS_WRAPPER or len(wrappers) == MAX_WRAPPERS:
             return found

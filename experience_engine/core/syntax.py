@@ -41,6 +41,8 @@ class Piece(NamedTuple):
     """The files that its output is redirected to."""
     then: str
     """The operator that follows it. With no words, `(` or `)` marks the edge of a subshell."""
+    stdin: str = ""
+    """The text of its here-document or here-string."""
 
 
 def split(line: str) -> list[Piece]:
@@ -84,6 +86,9 @@ def split_any(line: str) -> list[Piece]:
                 pieces[last - 1] = pieces[last - 1]._replace(
                     then=node.type[0] if node.type == "|&" else node.type
                 )
+        elif node.type in ("heredoc_redirect", "herestring_redirect") and _last_command(pieces):
+            _feed(node, pieces, source)
+            stack.extend((part, depth + 1) for part in reversed(node.children) if depth <= MAX_NESTING)
         elif node.type == "file_redirect":
             _redirect(node, pieces, source)
         elif node.type not in _INERT and depth <= MAX_NESTING:
@@ -131,6 +136,12 @@ def _visit(node: Node, pieces: list[Piece], source: bytes) -> Iterator[Node | st
         yield ")"
     else:
         yield from node.children
+
+
+def _feed(node: Node, pieces: list[Piece], source: bytes) -> None:
+    last = _last_command(pieces) - 1
+    bodies = [child for child in node.children if child.type == "heredoc_body"] or node.children[-1:]
+    pieces[last] = pieces[last]._replace(stdin=_text(bodies[0], source))
 
 
 def _redirect(node: Node, pieces: list[Piece], source: bytes) -> None:

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 _WORD = re.compile(r"\w[\w.-]*\w|\w")
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W_A-Z]+")
+_ENDING = re.compile(r"(?<=\w{3})(?:ation|ing|ion|ed|es|er|e)s?$|(?<=\w[^s])s$")
+_DOUBLED = re.compile(r"([b-df-hj-km-rtv-y])\1$")
 _COMMON = """
     a about after again all also always am an and any are as at avoid be because been before being but by
     can cannot could did do does doing don done dont each ever for from get got had has have here how i if
@@ -25,6 +28,25 @@ def terms(text: str) -> set[str]:
 def words(text: str) -> set[str]:
     """The terms, and the parts of which names are made (`http`, `client`)."""
     return terms(text) | ({part.lower() for part in _PART.findall(text)} - STOP_WORDS)
+
+
+@lru_cache(maxsize=8192)
+def stem(word: str) -> str:
+    """Cuts the common English endings off a word in lower case: `commits` and `committing` give `commit`."""
+    cut = _ENDING.sub("", word)
+    return _DOUBLED.sub(r"\1", cut) if len(cut) >= 2 else word
+
+
+def stems(text: str) -> frozenset[str]:
+    return frozenset(map(stem, terms(text)))
+
+
+def clip(text: str, limit: int) -> str:
+    """The start and the end of a long text, with its lines as they were."""
+    if len(text) <= limit:
+        return text
+    tail = limit // 3
+    return f"{text[: limit - tail - 1]}…{text[-tail:]}"
 
 
 def shorten(text: str, limit: int) -> str:

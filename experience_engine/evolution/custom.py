@@ -10,9 +10,10 @@ from typing import Any
 from experience_engine.core.errors import ExperienceError
 from experience_engine.core.guards import mentions_evasion
 from experience_engine.core.lessons import Lesson, Status, Verdict
+from experience_engine.core.moves import Action
 from experience_engine.core.redact import redact
 from experience_engine.core.words import shorten
-from experience_engine.evolution.plan import Action, Plan
+from experience_engine.evolution.plan import Plan
 from experience_engine.memory.base import MemoryItem, MemoryMetadata
 from experience_engine.memory.categories import MemoryCategory
 from experience_engine.memory.counters import Counters

@@ -12,12 +12,14 @@ from experience_engine.advice.briefing import briefing
 from experience_engine.core.errors import ExperienceError
 from experience_engine.core.events import DAY
 from experience_engine.core.history import History
-from experience_engine.core.lesson_index import LessonIndex
-from experience_engine.core.lessons import Mistake, Status, make_id
+from experience_engine.core.lesson_index import PROMOTABLE, LessonIndex
+from experience_engine.core.lessons import Lesson, Mistake, Status, make_id
+from experience_engine.core.moves import Action, Move, Moves, Prior
 from experience_engine.core.records import RecordSet
-from experience_engine.evolution.plan import Action, Move, Plan
+from experience_engine.evolution.plan import Plan
 from experience_engine.evolution.principles import absorb, abstract, release
-from experience_engine.evolution.tiers import archive, demote, expire, promote
+from experience_engine.evolution.tiers import archive, demote, expire, promote, promoted, promotion_reason
+from experience_engine.learning.merging import with_triggers
 from experience_engine.memory.blocking import blocking
 from experience_engine.memory.strategy import Step, Strategy
 
@@ -43,7 +45,7 @@ class Evolver:
     lessons: LessonIndex
     mistakes: RecordSet[Mistake]
     history: History
-    moves: RecordSet[Move]
+    moves: Moves
     runs: RecordSet[Run]
 
     @property
@@ -76,6 +78,11 @@ class Evolver:
             self.moves.put(move)
         self.runs.put(Run(make_id(repr(plan.now)), plan.now))
 
+    def promote_due(self, now: float) -> None:
+        """Makes a reflex of each lesson that has just had its third confirmation."""
+        for lesson in self.lessons.in_any_project(PROMOTABLE):
+            self.moves.change(self.lessons, Action.PROMOTE, promotion_reason(lesson), now, promoted(lesson))
+
     def undo(self, move: Move, now: float) -> Move:
         """Evidence from before the undoing no longer counts, so the next run does not do it again."""
         if move.undone:
@@ -86,9 +93,21 @@ class Evolver:
             )
         for prior in move.before:
             if (lesson := self.lessons.get(prior.id)) and lesson.status is not Status.FORGOTTEN:
-                lesson = replace(lesson, tier=prior.tier, trigger=prior.trigger, advice=prior.advice)
-                self.lessons.put(replace(lesson.with_status(prior.status, now), tier_since=now, used_at=now))
+                self.lessons.put(replace(_undone(lesson, move.action, prior, now), used_at=now))
         if move.action is Action.ABSTRACT and (principle := self.lessons.get(move.lesson)):
             self.lessons.put(principle.with_status(Status.FORGOTTEN, now))
         self.moves.put(undone := replace(move, undone=True))
         return undone
+
+
+def _undone(lesson: Lesson, action: Action, prior: Prior, now: float) -> Lesson:
+    """Puts back what the move changed, and keeps what has been changed since."""
+    if action in (Action.PROMOTE, Action.DEMOTE):
+        return replace(lesson, tier=prior.tier, tier_since=now)
+    if action is Action.REWORD:
+        return replace(lesson, advice=prior.advice, trigger=prior.trigger)
+    if action in (Action.RETRIGGER, Action.ABSORB) and not lesson.is_personal:
+        lesson = with_triggers(lesson, (prior.trigger, *prior.more_triggers) if prior.trigger else ())
+    if action is Action.RETRIGGER:
+        return lesson
+    return replace(lesson.with_status(prior.status, now), tier_since=now)

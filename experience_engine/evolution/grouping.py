@@ -19,9 +19,11 @@ _MOST_EMBEDDED = 300
 
 
 def is_source(lesson: Lesson) -> bool:
-    """What a person pinned or wrote stays as they left it."""
-    open_to_change = lesson.status is Status.ACTIVE and lesson.tier is not Tier.PRINCIPLE
-    return open_to_change and bool(lesson.trigger and lesson.examples) and not lesson.pinned
+    """Whether it may go into a principle. A guess may: three alike are its recurrence."""
+    is_guess = lesson.status is Status.PROPOSED and not lesson.needs_review
+    is_open = (lesson.status is Status.ACTIVE or is_guess) and lesson.tier is not Tier.PRINCIPLE
+    is_single = bool(lesson.trigger and lesson.examples) and not lesson.more_triggers
+    return is_open and is_single and not (lesson.is_personal or lesson.stated or lesson.machine)
 
 
 def anchors(lesson: Lesson) -> tuple[str, ...]:

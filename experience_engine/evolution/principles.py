@@ -7,97 +7,129 @@ from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from itertools import chain
 
-from experience_engine.core.calls import ParsedCall, example_call
+from experience_engine.core.calls import example_call
 from experience_engine.core.conditions import contains
 from experience_engine.core.lessons import (
     MAX_EXAMPLES,
     Claim,
     Edge,
     Evidence,
-    Example,
     Lesson,
     Relation,
     Status,
     Tier,
     Verdict,
-    make_id,
 )
+from experience_engine.core.moves import Action
+from experience_engine.core.proposals import Proposal, Proposer, Ruling, Scope
 from experience_engine.core.quoting import quote_person
 from experience_engine.core.triggers import PathTrigger, Trigger
 from experience_engine.core.words import terms
 from experience_engine.evolution import grouping
 from experience_engine.evolution.generalising import Generalisation, generalisations
-from experience_engine.evolution.plan import Action, Plan
+from experience_engine.evolution.plan import Plan
+from experience_engine.learning.building import lesson_from
 from experience_engine.learning.narrowing import narrowed
-from experience_engine.learning.wording import question
+from experience_engine.learning.verifier import Verifier
 
 
 def abstract(plan: Plan) -> Plan:
-    candidates = list(filter(grouping.is_source, plan.active()))
+    candidates = _candidates(plan)
     for family in chain(grouping.families(candidates), grouping.clusters(candidates, plan.meanings)):
-        sources = [lesson for lesson in family if plan.lessons[lesson.id].status is Status.ACTIVE]
-        if len(sources) < grouping.FAMILY:
+        sources = [lesson for lesson in family if plan.lessons[lesson.id].is_live]
+        if _sessions(sources) < grouping.FAMILY or _were_restored(sources, plan):
             continue
-        for idea in generalisations(sources):
-            id = make_id(sources[0].project, "principle", idea.trigger.describe())
-            if id in plan.lessons:
-                break  # it was undone, forgotten or refuted
-            if trigger := _proven(idea.trigger, sources, plan):
-                reason = f"{len(sources)} lessons share one mistake: {trigger.describe()}"
-                archived = (lesson.with_status(Status.ARCHIVED, plan.now) for lesson in sources)
-                principle = _principle(id, replace(idea, trigger=trigger), sources, plan.now)
-                plan.move(Action.ABSTRACT, reason, principle, *archived)
-                break
+        if principle := _principle_for(sources, plan):
+            when = principle.trigger.describe() if principle.trigger else ""
+            archived = (lesson.with_status(Status.ARCHIVED, plan.now) for lesson in sources)
+            plan.move(
+                Action.ABSTRACT, f"{len(sources)} lessons share one mistake: {when}", principle, *archived
+            )
     return plan
 
 
 def absorb(plan: Plan) -> Plan:
-    """A later lesson joins the principle that its kin went into."""
+    """Archives a later lesson under the principle that lessons like it went into."""
     principles: dict[tuple[str, Hashable], list[str]] = defaultdict(list)
-    for principle in (it for it in plan.active() if it.tier is Tier.PRINCIPLE):
-        for trait in {it for source in _sources(principle, plan) for it in grouping.traits(source)}:
+    for principle in (lesson for lesson in plan.active() if lesson.tier is Tier.PRINCIPLE):
+        for trait in {trait for source in _sources(principle, plan) for trait in grouping.traits(source)}:
             principles[principle.project, trait].append(principle.id)
-    for lesson in filter(grouping.is_source, plan.active()) if principles else ():
-        kin = (id for trait in grouping.traits(lesson) for id in principles.get((lesson.project, trait), ()))
-        for principle in map(plan.lessons.__getitem__, kin):
-            # One that is active although the principle knows it was restored by the user.
-            if not principle.trigger or lesson.id in principle.targets(Relation.GENERALIZES):
-                continue
-            kept = [it for it in principle.trigger.unless if not contains(lesson.examples[0].bad, it)]
-            trigger = replace(principle.trigger, unless=tuple(kept))
-            if _catches(trigger, lesson):
-                wider = replace(principle, trigger=trigger, used_at=max(principle.used_at, lesson.used_at))
-                plan.move(
-                    Action.ABSORB,
-                    f"principle {principle.short_id} covers it",
-                    lesson.with_status(Status.ARCHIVED, plan.now),
-                    wider.with_edge(Relation.GENERALIZES, lesson.id, plan.now),
-                )
-                break
+    for lesson in _candidates(plan) if principles else ():
+        ids = (id for trait in grouping.traits(lesson) for id in principles.get((lesson.project, trait), ()))
+        if wider := next(filter(None, (_covering(plan.lessons[id], lesson, plan.now) for id in ids)), None):
+            archived = lesson.with_status(Status.ARCHIVED, plan.now)
+            plan.move(Action.ABSORB, f"principle {wider.short_id} covers it", archived, wider)
     return plan
 
 
 def release(plan: Plan) -> Plan:
-    for principle in [it for it in plan.lessons.values() if it.status is Status.SILENT]:
-        sources = [it for it in _sources(principle, plan) if it.status is Status.ARCHIVED]
+    """Gives back the sources of a principle that has fallen silent."""
+    for principle in [lesson for lesson in plan.lessons.values() if lesson.status is Status.SILENT]:
+        sources = [source for source in _sources(principle, plan) if source.status is Status.ARCHIVED]
         if sources:
             plan.move(
                 Action.RELEASE,
                 f"it was wrong too often, so its {len(sources)} sources speak for themselves again",
                 principle.with_status(Status.ARCHIVED, plan.now),
-                *(replace(it.with_status(Status.ACTIVE, plan.now), used_at=plan.now) for it in sources),
+                *(
+                    replace(source.with_status(Status.ACTIVE, plan.now), used_at=plan.now)
+                    for source in sources
+                ),
             )
     return plan
+
+
+def _candidates(plan: Plan) -> list[Lesson]:
+    found = filter(grouping.is_source, plan.lessons.values())
+    return sorted(found, key=lambda lesson: (lesson.created_at, lesson.id))
 
 
 def _sources(principle: Lesson, plan: Plan) -> list[Lesson]:
     return list(filter(None, map(plan.lessons.get, principle.targets(Relation.GENERALIZES))))
 
 
-def _proven(trigger: Trigger, sources: Sequence[Lesson], plan: Plan) -> Trigger | None:
-    """The trigger, with exceptions for a few calls that went well, if it does all that its sources did."""
+def _sessions(sources: Sequence[Lesson]) -> int:
+    """Guesses from one session are one mistake in several places, which is no recurrence."""
+    is_certain = all(source.status is Status.ACTIVE for source in sources)
+    return len(sources) if is_certain else len({source.examples[0].session for source in sources})
+
+
+def _were_restored(sources: Sequence[Lesson], plan: Plan) -> bool:
+    """Whether they have been in a principle that was undone, forgotten or refuted."""
+    ids = {source.id for source in sources}
+    return any(len(ids.intersection(one.targets(Relation.GENERALIZES))) > 1 for one in plan.lessons.values())
+
+
+def _covering(principle: Lesson, lesson: Lesson, now: float) -> Lesson | None:
+    """The principle with the lesson among its sources, if it catches what the lesson does."""
+    # A lesson that is live although the principle knows it was restored by the user.
+    if not principle.trigger or lesson.id in principle.targets(Relation.GENERALIZES):
+        return None
+    kept = [word for word in principle.trigger.unless if not contains(lesson.examples[0].bad, word)]
+    trigger = replace(principle.trigger, unless=tuple(kept))
+    if not _catches(trigger, lesson):
+        return None
+    wider = replace(principle, trigger=trigger, used_at=max(principle.used_at, lesson.used_at))
+    return wider.with_edge(Relation.GENERALIZES, lesson.id, now)
+
+
+def _principle_for(sources: Sequence[Lesson], plan: Plan) -> Lesson | None:
+    """The first generalisation that does all that its sources did, and that the verifier admits."""
+    since = max((source.created_at for source in sources if source.claim is Claim.WISH), default=0.0)
+    for idea in generalisations(sources):
+        trigger = _with_exceptions(idea.trigger, sources, plan, since)
+        if trigger is None:
+            continue
+        proposal = _proposal(replace(idea, trigger=trigger), sources)
+        decision = Verifier(plan.history).verify(proposal, since)
+        if decision.ruling is Ruling.ACTIVE:
+            return _with_grounds(lesson_from(proposal, decision, plan.now), sources)
+    return None
+
+
+def _with_exceptions(trigger: Trigger, sources: Sequence[Lesson], plan: Plan, since: float) -> Trigger | None:
+    """Excepts a few calls that went well. Returns None if that is not enough, or loses a source."""
     examples = [example for lesson in sources for example in lesson.examples]
-    since = max((it.created_at for it in sources if it.claim is Claim.WISH), default=0.0)
     went_well = plan.history.backtest(trigger, sources[0].project, since).went_well
     for innocent in (trace.parsed() for trace in went_well):
         if trigger.fires_on(innocent):
@@ -105,57 +137,61 @@ def _proven(trigger: Trigger, sources: Sequence[Lesson], plan: Plan) -> Trigger 
             if narrower is None:
                 return None
             trigger = narrower
-    fixes = [example_call(it.good, it.path) for it in examples if it.good]
-    sound = all(_catches(trigger, it) for it in sources) and not any(map(trigger.fires_on, fixes))
-    return trigger if sound else None
+    fixes = [example_call(example.good, example.path) for example in examples if example.good]
+    is_sound = all(_catches(trigger, source) for source in sources) and not any(map(trigger.fires_on, fixes))
+    return trigger if is_sound else None
 
 
 def _catches(trigger: Trigger, lesson: Lesson) -> bool:
     if isinstance(trigger, PathTrigger) and isinstance(lesson.trigger, PathTrigger):
         return replace(trigger, access="edit").fires_on(example_call("", lesson.trigger.path))
-    caught = [it for it in map(_as_call, lesson.examples) if lesson.is_about(it)]
+    mistakes = (example_call(example.bad, example.path) for example in lesson.examples)
+    caught = [call for call in mistakes if lesson.is_about(call)]
     return bool(caught) and all(map(trigger.fires_on, caught))
 
 
-def _as_call(example: Example) -> ParsedCall:
-    return example_call(example.bad, example.path)
+def _proposal(idea: Generalisation, sources: Sequence[Lesson]) -> Proposal:
+    wishes = [source for source in sources if source.claim is Claim.WISH]
+    failures = [source for source in sources if source.claim is Claim.FAILURE]
+    typical = (wishes if len(wishes) > len(failures) else failures)[0]
+    return Proposal(
+        proposer=Proposer.EVOLUTION,
+        claim=typical.claim,
+        detector=typical.detector,
+        scope=Scope(project=typical.project, everywhere=all(source.everywhere for source in sources)),
+        advice=idea.sentence.removesuffix(".") + _because(sources) + ".",
+        portable_advice=idea.sentence if all(source.portable_advice for source in sources) else "",
+        triggers=(idea.trigger,),
+        fix=idea.fix,
+        generalizes=tuple(source.id for source in sources),
+    )
 
 
 def _because(sources: Sequence[Lesson]) -> str:
-    """Of the reasons that were given in words, the one that has most in common with the others."""
+    """Quotes the reason that has most in common with the others, of those that were given in words."""
     reasons = [lesson.examples[0].reason for lesson in sources]
-    spoken = [it for it in reasons if it.endswith(".")]
     shared = Counter(term for reason in reasons for term in terms(reason))
-    typical = max(spoken, key=lambda it: (sum(shared[term] > 1 for term in terms(it)), -len(it)), default="")
+
+    def typicality(reason: str) -> tuple[int, int]:
+        return sum(shared[term] > 1 for term in terms(reason)), -len(reason)
+
+    typical = max((reason for reason in reasons if reason.endswith(".")), key=typicality, default="")
     return f' ("{quote_person(typical.removesuffix("."), 170)}")' if typical else ""
 
 
-def _principle(id: str, idea: Generalisation, sources: Sequence[Lesson], now: float) -> Lesson:
+def _with_grounds(principle: Lesson, sources: Sequence[Lesson]) -> Lesson:
     """Each source after the first was the same mistake again, which is what confirms a lesson."""
-    first = sources[0]
-    wished = [lesson for lesson in sources if lesson.claim is Claim.WISH]
-    leader = wished[0] if 2 * len(wished) > len(sources) else next(it for it in sources if it not in wished)
-    principle = Lesson(
-        id,
-        first.project,
-        leader.detector,
-        leader.claim,
-        now,
-        question(idea.trigger),
-        idea.sentence.removesuffix(".") + _because(sources) + ".",
-        idea.trigger,
-        fix=idea.fix,
-        portable_advice=idea.sentence if all(it.portable_advice for it in sources) else "",
-        everywhere=all(it.everywhere for it in sources),
-        tier=Tier.PRINCIPLE,
-        slow=any(it.slow for it in sources),
-        examples=tuple(it.examples[0] for it in sources[:MAX_EXAMPLES]),
-        edges=tuple(Edge(Relation.GENERALIZES, it.id, now) for it in sources),
+    now = principle.created_at
+    principle = replace(
+        principle,
+        slow=any(source.slow for source in sources),
+        examples=tuple(source.examples[0] for source in sources[:MAX_EXAMPLES]),
+        sources=tuple(said for source in sources for said in source.sources),
+        edges=tuple(Edge(Relation.GENERALIZES, source.id, now) for source in sources),
         tier_since=now,
-        used_at=now,
     )
-    repeats = [Evidence(it.examples[0].session, Verdict.CONFIRMED, it.created_at) for it in sources[1:]]
-    repeats += [piece for it in sources for piece in it.evidence if piece.verdict is Verdict.CONFIRMED]
-    for piece in sorted(repeats, key=lambda it: it.at):
+    repeats = [Evidence(one.examples[0].session, Verdict.CONFIRMED, one.created_at) for one in sources[1:]]
+    repeats += [piece for one in sources for piece in one.evidence if piece.verdict is Verdict.CONFIRMED]
+    for piece in sorted(repeats, key=lambda piece: piece.at):
         principle = principle.with_evidence(piece)
     return principle

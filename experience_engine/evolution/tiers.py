@@ -6,19 +6,27 @@ from dataclasses import replace
 
 from experience_engine.core.events import DAY
 from experience_engine.core.lessons import TRUSTED_AT, Lesson, Status, Tier, Verdict, make_id
-from experience_engine.evolution.plan import Action, Move, Plan
+from experience_engine.core.moves import Action, Move
+from experience_engine.evolution.plan import Plan
 
 UNUSED_DAYS = 90
 MISTAKE_DAYS = 30
 
 
 def promote(plan: Plan) -> Plan:
+    """Most lessons are promoted as they are confirmed. This takes those that a run has just restored."""
     for lesson in plan.active():
-        confirmed = _since_last_move(lesson, Verdict.CONFIRMED)
-        if lesson.tier is Tier.LESSON and len(confirmed) >= TRUSTED_AT and lesson.confidence > 0.5:
-            reflex = replace(lesson, tier=Tier.REFLEX, tier_since=max(confirmed))
-            plan.move(Action.PROMOTE, f"confirmed in {len(confirmed)} sessions", reflex)
+        if lesson.is_due_for_promotion:
+            plan.move(Action.PROMOTE, promotion_reason(lesson), promoted(lesson))
     return plan
+
+
+def promoted(lesson: Lesson) -> Lesson:
+    return replace(lesson, tier=Tier.REFLEX, tier_since=max(lesson.times(Verdict.CONFIRMED)))
+
+
+def promotion_reason(lesson: Lesson) -> str:
+    return f"confirmed in {len(_since_last_move(lesson, Verdict.CONFIRMED))} sessions"
 
 
 def demote(plan: Plan) -> Plan:
@@ -39,7 +47,11 @@ def demote(plan: Plan) -> Plan:
 def archive(plan: Plan) -> Plan:
     """Only the weeks in which its project was in use count against a lesson."""
     for lesson in sorted(plan.lessons.values(), key=lambda it: it.id):
-        kept = lesson.pinned or lesson.stated or lesson.id in plan.briefed
+        kept = (
+            lesson.is_personal
+            or (lesson.stated and lesson.status is Status.ACTIVE)
+            or lesson.id in plan.briefed
+        )
         if kept or not lesson.is_live or plan.now - lesson.used_at < UNUSED_DAYS * DAY:
             continue
         weeks = {day // 7 for day in plan.history.days(lesson.project) if day * DAY > lesson.used_at}

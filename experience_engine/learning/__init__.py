@@ -1,1 +1,4 @@
-"""Turns what happened in a session into lessons, and into evidence about them."""
+"""Learning: sessions yield episodes, proposers make proposals, and one verifier decides.
+
+Start at `learner.py`. Each rule that proposes lessons is one file in `rules/`.
+"""

@@ -1,4 +1,4 @@
-"""Follows sessions step by step, and keeps the lessons in line with what happens in them."""
+"""Follows sessions: finds episodes, has the rules propose lessons, and files what the verifier admits."""
 
 from __future__ import annotations
 
@@ -6,275 +6,211 @@ from collections import OrderedDict
 from dataclasses import dataclass, field, replace
 
 from experience_engine.core.calls import ParsedCall
-from experience_engine.core.events import Outcome, Session
-from experience_engine.core.guards import evades_guard
+from experience_engine.core.dictation import Dictation
+from experience_engine.core.episodes import Episode, Episodes
+from experience_engine.core.events import HOUR, Message, Outcome, Session
 from experience_engine.core.history import History
 from experience_engine.core.lesson_index import LessonIndex
-from experience_engine.core.lessons import Claim, Example, Lesson, Mistake, Relation, Status, Verdict, make_id
+from experience_engine.core.lessons import Claim, Detector, Example, Lesson, Mistake, make_id
+from experience_engine.core.moves import Moves
+from experience_engine.core.proposals import Decision, Proposal, Result, Ruling
 from experience_engine.core.records import RecordSet
-from experience_engine.core.triggers import CodeTrigger, CommandTrigger, PathTrigger, Trigger
-from experience_engine.core.words import shorten
-from experience_engine.learning import admission, evidence
-from experience_engine.learning.bad_edits import revert, test_fix
-from experience_engine.learning.code_triggers import is_sweeping, subject_of
-from experience_engine.learning.corrections import user_correction
-from experience_engine.learning.distil import distil
-from experience_engine.learning.drafts import Draft
-from experience_engine.learning.failed_calls import error_fix, retry_loop
-from experience_engine.learning.findings import Finding, Step, time_of
-from experience_engine.learning.names import declared_in
-from experience_engine.learning.path_lessons import path_advice
-from experience_engine.learning.wording import question, quote_error
+from experience_engine.learning import evidence, finder, relations, rules
+from experience_engine.learning.building import detector_of, example_of
+from experience_engine.learning.filing import Filer
+from experience_engine.learning.requests import Requests
+from experience_engine.learning.rules.base import Past
+from experience_engine.learning.trail import TRAIL_LENGTH, Rework, Trail, TrailItem
+from experience_engine.learning.verifier import Verifier
+from experience_engine.learning.weighing import Verdicts, Weigher
 
-DETECTORS = (error_fix, retry_loop, user_correction, test_fix, revert)
-TRAIL_LENGTH = 48
 MOST_SESSIONS = 64
-SLOW_SECONDS = 20.0
-_LONGEST_EXAMPLE = 600
-
-Verdicts = list[tuple[ParsedCall, str, Verdict]]
-"""A call, the id of a lesson that fires on it, and how that turned out."""
 
 
 @dataclass(slots=True)
-class _Session:
-    trail: list[Step] = field(default_factory=list)
+class Learned:
+    """What one message or call has taught."""
+
+    lessons: list[Lesson] = field(default_factory=list)
+    """Those that are new."""
+    mistakes: list[Mistake] = field(default_factory=list)
+    """Those that are new."""
+    verdicts: Verdicts = field(default_factory=list)
+    fixed_errors: list[str] = field(default_factory=list)
+    """The signatures of the errors that it got past."""
+
+
+@dataclass(slots=True)
+class _Following:
+    """What is held in memory about one agent of one session."""
+
+    trail: Trail = field(default_factory=Trail)
+    dictation: Dictation = field(default_factory=Dictation)
+    prompt: Message | None = None
     unchecked: list[ParsedCall] = field(default_factory=list)
     """Edits whose fate the next check will tell."""
 
 
 class Learner:
-    def __init__(self, lessons: LessonIndex, mistakes: RecordSet[Mistake], history: History) -> None:
+    def __init__(
+        self,
+        lessons: LessonIndex,
+        mistakes: RecordSet[Mistake],
+        history: History,
+        episodes: Episodes,
+        moves: Moves,
+    ) -> None:
         self._lessons = lessons
         self._mistakes = mistakes
         self._history = history
-        self._sessions: OrderedDict[tuple[str, str], _Session] = OrderedDict()
-        self.just_mended: list[str] = []
-        """The signatures of the errors that the last step got past."""
+        self._episodes = episodes
+        self.verifier = Verifier(history)
+        self.requests = Requests(episodes)
+        self._filer = Filer(lessons, moves, self.verifier)
+        self._weigher = Weigher(lessons, self._filer)
+        self._past = Past(history, lessons, self.requests)
+        self._sessions: OrderedDict[tuple[str, str], _Following] = OrderedDict()
 
-    def recall(self, session: Session, step: Step) -> None:
-        """Takes a step as background for the next ones, without learning from it."""
-        trail = self._state(session).trail
-        if not trail or time_of(trail[-1]) < time_of(step):
-            trail.append(step)
-            del trail[:-TRAIL_LENGTH]
+    def propose(self, proposal: Proposal, now: float) -> Result:
+        """Verifies a proposal and files it. This is the way in for every proposer."""
+        decision = self._verify(proposal, now)
+        result = self._filer.file(proposal, decision, now)
+        if proposal.confirms and result.lesson:
+            return replace(result, lesson=self._filer.retrigger(result.lesson, proposal, decision, now))
+        return result
 
-    def observe(self, session: Session, project: str, step: Step) -> Verdicts:
-        state = self._state(session)
-        state.trail.append(step)
-        del state.trail[:-TRAIL_LENGTH]
-        self.just_mended = []
-        verdicts: Verdicts = []
-        if isinstance(step, ParsedCall):
-            verdicts += self._weigh(session.key, project, step, state)
-            if step.call.outcome in (Outcome.WORKED, Outcome.FAILED) and not step.call.host_guard:
-                went_well = step.went_well and not (step.commands and (step.is_probe or evades_guard(step)))
-                self._history.record(project, step, went_well)
-        for detect in DETECTORS:
-            if finding := detect(state.trail):
-                state.unchecked = [edit for edit in state.unchecked if edit is not finding.bad]
-                if finding.rewrite:
-                    changes = (it for one in state.trail if isinstance(one, ParsedCall) for it in one.changes)
-                    finding = replace(finding, declared=declared_in(f"{it.old}\n{it.new}" for it in changes))
-                verdicts += self._learn(finding, session.key, project, time_of(step))
-                if finding.good and finding.failed and finding.failed.failure and not finding.rewrite:
-                    self.just_mended.append(finding.failed.failure.signature)
-        return verdicts
+    def recall(self, session: Session, event: Message | ParsedCall) -> None:
+        """Takes an event that was learned from before as the background to the next ones."""
+        following = self._following(session)
+        item = TrailItem(event)
+        if not following.trail.items or following.trail.items[-1].at < item.at:
+            self._add_to_trail(following, TrailItem(event, following.dictation.observe(event)))
 
-    def admit(self, new: Lesson, bad: ParsedCall | None = None, good: ParsedCall | None = None) -> Lesson:
-        """Files a lesson, and returns the one that now stands for it."""
-        twin = admission.twin_of(new, self._lessons)
-        if twin and twin.status is Status.FORGOTTEN:
-            return twin
-        other = None if twin or new.stated else admission.seen_elsewhere(new, self._lessons)
-        if other and other.trigger and self._passes(other.trigger, "", 0.0):
-            twin = replace(other, everywhere=True)
-        lesson = admission.merged(twin, new) if twin else admission.linked(new, good, self._lessons)
-        reversed_ones = admission.reversed_by(replace(new, id=lesson.id), bad, good, self._lessons)
-        for old in reversed_ones:
-            self._lessons.put(old.with_status(Status.SUPERSEDED, new.created_at))
-            lesson = lesson.with_edge(Relation.SUPERSEDES, old.id, new.created_at)
-        if reversed_ones or (twin and new.stated):
-            lesson = lesson.with_status(Status.ACTIVE, new.created_at)
-        elif twin:
-            lesson = self._reconsidered(lesson, twin, new.created_at)
-        self._lessons.put(lesson)
-        return lesson
+    def observe(self, session: Session, project: str, event: Message | ParsedCall) -> Learned:
+        following, learned = self._following(session), Learned()
+        item = TrailItem(event, following.dictation.observe(event))
+        rework = following.trail.rework_by(event) if isinstance(event, ParsedCall) else None
+        if isinstance(event, ParsedCall):
+            self._record(session, project, event, following, learned)
+        if rework:
+            self._note_rework(session, project, rework, item.at, following, learned)
+        for episode in finder.advance(self._episodes, session, project, following.trail, item, rework):
+            self._episodes.put(episode)
+            if episode.focus is item.part:
+                self.requests.add(episode)
+            if episode.parts[-1] is item.part:
+                self._apply_rules(episode, item.at, learned)
+        self._add_to_trail(following, item)
+        return learned
 
-    def _state(self, session: Session) -> _Session:
+    def close_episodes(self, now: float) -> None:
+        """Closes the episodes of sessions that have fallen silent, and drops the oldest."""
+        for episode in list(self._episodes.still_open()):
+            if (
+                now - episode.parts[-1].event.at > HOUR
+                and (episode.session, episode.agent) not in self._sessions
+            ):
+                self._episodes.put(replace(episode, is_open=False))
+        self._episodes.trim()
+
+    def _following(self, session: Session) -> _Following:
         key = (session.key, session.agent)
-        state = self._sessions.get(key)
-        if state is None:
-            state = self._sessions[key] = _Session()
+        if key not in self._sessions:
+            self._sessions[key] = _Following()
             if len(self._sessions) > MOST_SESSIONS:
                 self._sessions.popitem(last=False)
         self._sessions.move_to_end(key)
-        return state
+        return self._sessions[key]
 
-    def _weigh(self, session: str, project: str, parsed: ParsedCall, state: _Session) -> Verdicts:
-        verdicts: Verdicts = []
-        at = parsed.call.at
-        for lesson in self._lessons.under(parsed.keys, project):
-            if not lesson.is_live:
-                continue
-            if evidence.creates_path(lesson, parsed):
-                self._lessons.put(lesson.with_status(Status.ARCHIVED, at))
-            elif verdict := evidence.verdict_on(lesson, parsed):
-                verdicts.append((parsed, lesson.id, verdict))
-                if verdict is Verdict.REFUTED and lesson.project not in ("", project):
-                    self._lessons.put(
-                        replace(lesson, everywhere=False)
-                    )  # it may still hold where it was learned
-                elif verdict is Verdict.REFUTED:
-                    self._lessons.put(evidence.refuted(lesson, parsed, session, at))
-                else:
-                    self._lessons.put(self._reconsidered(evidence.confirmed(lesson, session, at), lesson, at))
+    def _add_to_trail(self, following: _Following, item: TrailItem) -> None:
+        following.trail.add(item)
+        if item.is_person and isinstance(item.event, Message):
+            following.prompt = item.event
+
+    def _record(
+        self, session: Session, project: str, parsed: ParsedCall, following: _Following, learned: Learned
+    ) -> None:
+        """Adds a call to the history, and weighs the known lessons against it."""
+        if parsed.call.outcome not in (Outcome.WORKED, Outcome.FAILED) or parsed.call.host_guard:
+            return
+        self._history.record(project, parsed, evidence.proves_innocent(parsed), session.key, following.prompt)
+        learned.verdicts += self._weigher.weigh_call(session.key, project, parsed)
         if parsed.changes and parsed.went_well:
-            state.unchecked = [*state.unchecked[-TRAIL_LENGTH:], parsed]
-        elif state.unchecked and evidence.is_check(parsed):
-            edits, state.unchecked = state.unchecked, []
+            following.unchecked = [*following.unchecked[-TRAIL_LENGTH:], parsed]
+        elif following.unchecked and any(command.is_check for command in parsed.acts):
+            edits, following.unchecked = following.unchecked, []
             for edit in edits if parsed.went_well else ():
-                for lesson in self._firing(edit, project):
-                    predicts = lesson.claim is Claim.FAILURE or _guessed(lesson, edit, self._lessons)
-                    if predicts and isinstance(lesson.trigger, CodeTrigger):
-                        self._lessons.put(evidence.refuted(lesson, edit, session, at))
-                        verdicts.append((edit, lesson.id, Verdict.REFUTED))
-        return verdicts
+                learned.verdicts += self._weigher.weigh_passed_edit(
+                    session.key, project, edit, parsed.call.at
+                )
 
-    def _firing(self, parsed: ParsedCall, project: str) -> list[Lesson]:
-        filed = self._lessons.under(parsed.keys, project)
-        return [it for it in filed if it.is_live and it.trigger and it.trigger.fires_on(parsed)]
+    def _note_rework(
+        self,
+        session: Session,
+        project: str,
+        rework: Rework,
+        at: float,
+        following: _Following,
+        learned: Learned,
+    ) -> None:
+        edit, rewrite = rework.edit, rework.rewrite
+        following.unchecked = [other for other in following.unchecked if other is not edit]
+        self._history.retract(project, edit.call.at)
+        learned.verdicts += self._weigher.weigh_rework(session.key, project, edit, rewrite, at)
+        said = next((item.part.person_words for item in rework.between if item.is_person), "")
+        by_check = Detector.REVERT if rewrite.undone else Detector.TEST_FIX
+        fixed = "" if rewrite.undone else "\n".join(rewrite.inserted)
+        example = Example(at, session.key, "\n".join(rewrite.removed), fixed, said[:300], rewrite.path)
+        id = make_id(project, session.key, edit.call.id, str(edit.call.at))
+        self._keep(Mistake(id, project, Detector.USER_CORRECTION if said else by_check, example), learned)
 
-    def _reconsidered(self, lesson: Lesson, before: Lesson, at: float) -> Lesson:
-        """A quiet lesson speaks once it has come true again, with nothing against it since the last time."""
-        confirmations = lesson.times(Verdict.CONFIRMED)
-        if lesson.status not in (Status.SILENT, Status.ARCHIVED) or confirmations == before.times(
-            Verdict.CONFIRMED
-        ):
-            return lesson
-        if any(
-            lesson.id in it.targets(Relation.GENERALIZES) and it.status is not Status.ARCHIVED
-            for it in self._lessons.pointing_at(lesson.id)
-        ):
-            return lesson
-        since = max([lesson.created_at, *confirmations[:-1]])
-        if lesson.confidence < 0.5 or (
-            lesson.trigger and not self._passes(lesson.trigger, lesson.project, since)
-        ):
-            return lesson
-        return lesson.with_status(Status.ACTIVE, at)
+    def _apply_rules(self, episode: Episode, now: float, learned: Learned) -> None:
+        """Files one lesson for the episode: the first that is active, or else the first proposed."""
+        proposals = rules.proposals(episode, self._past)
+        for proposal in proposals:
+            if proposal.bad and proposal.claim is Claim.WISH:
+                self._history.retract(episode.project, proposal.bad.event.at)
+        verified = [(proposal, self._verify(proposal, now)) for proposal in proposals]
+        for proposal, decision in verified:
+            if proposal.retires:
+                self._filer.file(proposal, decision, now)
+        verified = [pair for pair in verified if not pair[0].retires]
+        if verified:
+            proposal, decision = min(verified, key=lambda pair: _weakness(pair[1]))
+            result = self._filer.file(proposal, decision, now, self._draft_of(episode))
+            self._note_result(episode, proposal, result, learned)
 
-    def _learn(self, finding: Finding, session: str, project: str, at: float) -> Verdicts:
-        bad, example = finding.bad, _example(finding, session, at)
-        verdicts: Verdicts = []
-        if bad and (finding.said or finding.rewrite):
-            self._history.retract(project, bad)
-            for known in self._firing(bad, project):
-                if _is_what_was_mended(known, finding):
-                    self._lessons.put(self._reconsidered(evidence.confirmed(known, session, at), known, at))
-                    verdicts.append((bad, known.id, Verdict.CONFIRMED))
-        draft = distil(finding)
-        new = draft and self._lesson(draft, finding, project, example)
-        if new and bad and isinstance(new.trigger, PathTrigger) and new.trigger.missing:
-            # What lies under a folder that is known not to exist needs no lesson of its own.
-            wider = (it for it in self._firing(bad, project) if it.trigger and it.trigger.missing_path)
-            if widest := min(wider, key=lambda it: len(it.question), default=None):
-                fix = new.fix if widest.trigger == new.trigger else None
-                new = replace(new, id=widest.id, trigger=widest.trigger, fix=fix)
-        taught = self.admit(new, bad, finding.good).id if new else ""
-        if bad:
-            id = make_id(project, session, bad.call.id, str(bad.call.at))
-            self._mistakes.put(Mistake(id, project, finding.detector, example, taught))
-        return verdicts
-
-    def _lesson(self, draft: Draft, finding: Finding, project: str, example: Example) -> Lesson | None:
-        bad, good = finding.bad, None if finding.rewrite and finding.rewrite.undone else finding.good
-        fitting = [
-            it
-            for it in draft.triggers
-            if (not bad or draft.stated or it.fires_on(bad)) and not (good and it.fires_on(good))
-        ]
-        if draft.triggers and not fitting:
-            return None
-        if fitting and (wider := self._for_whole_program(fitting[0], project)):
-            fitting.insert(0, wider)
-        scope = "" if draft.everywhere else project
+    def _verify(self, proposal: Proposal, now: float) -> Decision:
         # The calls that followed advice which is now reversed went well in a project that has changed.
-        since = example.at if bad and admission.followed(bad, good, project, self._lessons) else 0.0
-        passing = (
-            it
-            for it in fitting
-            if draft.outright or self._speaks(it, project) or self._passes(it, scope, since)
-        )
-        proven = next(passing, None)
-        trigger = proven or next(iter(fitting), None)
-        is_code = finding.rewrite and isinstance(trigger, CodeTrigger)
-        subject = subject_of(finding.rewrite, trigger) if is_code else ""  # type: ignore[arg-type]
-        advice = draft.advice.strip()
-        if isinstance(trigger, PathTrigger) and trigger.missing:
-            advice = path_advice(trigger.path, draft, lambda folder: self._history.files_in(folder, project))
-        words = draft.advice.lower() if draft.stated or not trigger else ""
-        quiet = draft.unproven or (trigger is not None and proven is None)
-        return Lesson(
-            make_id(project, trigger.describe() if trigger else "", words, subject, draft.claim),
-            project, finding.detector, draft.claim, example.at, question(trigger), advice,
-            trigger, draft.error, draft.fix, draft.portable_advice,
-            everywhere=draft.everywhere and bool(draft.portable_advice),
-            host=example.session.partition(":")[0] if draft.one_host else "",
-            status=Status.SILENT if quiet else Status.ACTIVE,
-            stated=draft.stated, subject=subject, slow=bool(bad and bad.call.seconds >= SLOW_SECONDS),
-            examples=(example,), used_at=example.at,
-        )  # fmt: skip
+        bad, good = (part.call if part else None for part in (proposal.bad, proposal.good))
+        reversed_ones = relations.followed(bad, good, proposal.scope.project, self._lessons) if bad else []
+        is_reversal = any(good and old.fires_on(good) for old in reversed_ones)
+        return self.verifier.verify(proposal, since=now if is_reversal else 0.0)
 
-    def _for_whole_program(self, trigger: Trigger, project: str) -> CommandTrigger | None:
-        """What one subcommand lacked, the others need too, if they have been seen with it."""
-        if not isinstance(trigger, CommandTrigger) or not trigger.subcommand or trigger.having:
+    def _draft_of(self, episode: Episode) -> Lesson | None:
+        """The lesson that this episode alone has given so far, if nobody has touched it."""
+        lesson = self._lessons.get(episode.lesson)
+        if lesson is None or lesson.evidence or lesson.is_personal or not lesson.is_live:
             return None
-        if not trigger.without or not trigger.without[0].startswith("--"):
-            return None
-        uses = self._history.backtest(CommandTrigger(trigger.program, having=trigger.without), project)
-        others = {
-            command.name
-            for it in uses.went_well
-            for command in it.parsed().commands
-            if command.program == trigger.program
-        }
-        return replace(trigger, subcommand=()) if len(others) > 1 else None
+        return lesson if all(example.at == episode.at for example in lesson.examples) else None
 
-    def _speaks(self, trigger: Trigger, project: str) -> bool:
-        """An active lesson has been weighed against each call since its backtest, so it needs no other."""
-        known = self._lessons.under([trigger.key], project)
-        return any(it.trigger == trigger and it.status is Status.ACTIVE for it in known)
+    def _note_result(self, episode: Episode, proposal: Proposal, result: Result, learned: Learned) -> None:
+        lesson_id = result.lesson.id if result.lesson else episode.lesson
+        self._episodes.put(replace(episode, lesson=lesson_id))
+        if result.lesson and result.is_new:
+            learned.lessons.append(result.lesson)
+        if proposal.good and proposal.error:
+            learned.fixed_errors.append(proposal.error.signature)
+        example = example_of(proposal)
+        if proposal.bad and example and not example.path:
+            id = make_id(episode.project, episode.session, proposal.bad.event.id, str(proposal.bad.event.at))
+            self._keep(Mistake(id, episode.project, detector_of(proposal), example, lesson_id), learned)
 
-    def _passes(self, trigger: Trigger, project: str, since: float) -> bool:
-        return self._history.backtest(trigger, project, since).passed
-
-
-def _is_what_was_mended(lesson: Lesson, finding: Finding) -> bool:
-    """An edit may hold several known mistakes, of which only one was objected to."""
-    trigger, rewrite = lesson.trigger, finding.rewrite
-    if isinstance(trigger, CodeTrigger) and rewrite:
-        before, after = (trigger.lines_in("\n".join(it), rewrite.path) for it in (rewrite.bad, rewrite.good))
-        return len(after) < len(before) and not is_sweeping(rewrite)
-    return lesson.claim is Claim.WISH and not (
-        finding.remedy and finding.good and lesson.is_about(finding.good)
-    )
+    def _keep(self, mistake: Mistake, learned: Learned) -> None:
+        if self._mistakes.get(mistake.id) is None:
+            learned.mistakes.append(mistake)
+        self._mistakes.put(mistake)
 
 
-def _guessed(lesson: Lesson, edit: ParsedCall, lessons: LessonIndex) -> bool:
-    """Whether a principle has reached beyond the cases that anybody objected to."""
-    sources = list(filter(None, map(lessons.get, lesson.targets(Relation.GENERALIZES))))
-    return bool(sources) and not any(source.is_about(edit) for source in sources)
-
-
-def _example(finding: Finding, session: str, at: float) -> Example:
-    error = quote_error(finding.failed, 300) if finding.failed else ""
-    reason = finding.said or finding.remark or error
-    if rewrite := finding.rewrite:
-        bad, good = ("\n".join(lines)[:_LONGEST_EXAMPLE] for lines in (rewrite.bad, rewrite.good))
-        return Example(at, session, bad, "" if rewrite.undone else good, shorten(reason, 300), rewrite.path)
-    bad, good = (
-        part.text[:_LONGEST_EXAMPLE] if part else whole.excerpt if whole else ""
-        for part, whole in ((finding.culprit, finding.bad), (finding.remedy, finding.good))
-    )
-    return Example(at, session, bad, good, shorten(reason, 300))
+def _weakness(decision: Decision) -> tuple[int, bool]:
+    return list(Ruling).index(decision.ruling), decision.after_failure_only

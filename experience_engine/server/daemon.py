@@ -14,8 +14,8 @@ from typing import TypeVar
 
 from experience_engine.core.errors import ExperienceError
 from experience_engine.core.lessons import make_id
+from experience_engine.core.moves import Move
 from experience_engine.engine import Engine
-from experience_engine.evolution.plan import Move
 from experience_engine.faults import bug_report, explain
 from experience_engine.home import Home
 from experience_engine.memory.cipher import Cipher

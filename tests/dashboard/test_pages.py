@@ -10,10 +10,10 @@ from playwright.sync_api import expect
 
 from experience_engine.advice.ledger import Entry, Kind
 from experience_engine.core.lessons import Example, Relation, Verdict
+from experience_engine.core.moves import Action, Move
 from experience_engine.core.triggers import CommandTrigger
-from experience_engine.evolution.plan import Action, Move
-from experience_engine.learning.notes import note
 from experience_engine.skills.records import Attempt, Case, Part, Skill, Standing
+from tests.support.records import note
 from tests.support.story import Story
 
 LISTS = ("/", "/saves", "/lessons", "/cases", "/skills", "/evolution", "/try")

@@ -5,7 +5,7 @@ import pytest
 
 from experience_engine import steering, views
 from experience_engine.core.lessons import Relation, Status, Tier
-from experience_engine.evolution.plan import Action
+from experience_engine.core.moves import Action
 from tests.support.asking import active, at_start, before, broken_edit, teach, told, told_of_edit
 from tests.support.story import Story
 
@@ -56,14 +56,14 @@ def test_a_later_lesson_joins_the_principle(engine):
     assert len(active(engine)) == 1
 
 
-def test_a_principle_in_javascript_from_what_the_names_end_with(engine):
-    for call in ("readFile", "exec", "stat"):
-        bad, good = f"const r = {call}Sync(p)", f"const r = await {call}Later(p)"
-        teach(engine, broken_edit("src/a.js", bad, good, "npm test"))
-    assert engine.evolve(Story().now, {}) == []  # they share no trait, so it takes their meaning
-    engine.evolve(Story().now, {lesson.id: np.array([1.0]) for lesson in engine.lessons})
-    assert "`*Sync`" in told_of_edit(engine, "src/b.js", "mkdirSync(dir)")
-    assert not told_of_edit(engine, "src/b.js", "await mkdir(dir)")
+def test_names_that_share_only_a_word_make_no_principle(engine):
+    for kind in ("Cart", "Menu", "Todo"):
+        teach(
+            engine,
+            broken_edit("src/a.js", f"const r = {kind}Item(p)", f"const r = load{kind}(p)", "npm test"),
+        )
+    assert len(engine.lessons) == 3
+    assert engine.evolve(Story().now, {lesson.id: np.array([1.0]) for lesson in engine.lessons}) == []
 
 
 def test_a_principle_in_python_from_one_omission(engine):
@@ -93,7 +93,7 @@ def test_a_principle_that_would_have_fired_on_good_calls_is_not_made(engine):
 def test_undoing_an_abstraction_brings_the_sources_back_for_good(engine):
     (move,) = singletons(engine)
     steering.restore(engine, move.id[:8], Story().now)
-    assert [lesson.tier for lesson in active(engine)] == [Tier.LESSON] * 3
+    assert [lesson.tier for lesson in engine.lessons if lesson.is_live] == [Tier.LESSON] * 3
     assert engine.evolve(Story().now, {}) == []
     with pytest.raises(Exception, match="already been undone"):
         steering.restore(engine, move.id, Story().now)

@@ -6,7 +6,7 @@ from experience_engine import steering
 from experience_engine.core.errors import ExperienceError
 from experience_engine.core.events import DAY
 from experience_engine.core.lessons import Status, Tier, Verdict
-from experience_engine.evolution.plan import Action
+from experience_engine.core.moves import Action
 from experience_engine.memory import MemoryEvolutionStrategy
 from tests.support.asking import active, teach, told, wrong_tool
 from tests.support.story import ROOT, Story
@@ -21,20 +21,26 @@ def work_weekly(engine, start, weeks):
     return start + weeks * 7 * DAY
 
 
-def test_three_confirmations_promote_and_a_dry_run_changes_nothing(any_engine):
+def test_the_third_confirmation_promotes_at_once(any_engine):
     teach(any_engine, *map(wrong_tool, "abc"))
-    assert actions(any_engine, Story().now) == []
+    assert active(any_engine)[0].tier is Tier.LESSON
     teach(any_engine, wrong_tool("d"))
-    any_engine.store.save()
-    assert actions(any_engine, Story().now, dry_run=True) == [Action.PROMOTE]
-    assert not any_engine.store.unsaved
-    assert actions(any_engine, Story().now) == [Action.PROMOTE]
     assert active(any_engine)[0].tier is Tier.REFLEX
+    assert [move.action for move in any_engine.moves] == [Action.PROMOTE]
+
+
+def test_a_dry_run_changes_nothing(engine):
+    story = wrong_tool()
+    teach(engine, story)
+    later = work_weekly(engine, story.now, 20)
+    engine.store.save()
+    assert actions(engine, later, dry_run=True) == [Action.ARCHIVE]
+    assert not engine.store.unsaved
 
 
 def test_three_ignores_demote(engine):
     teach(engine, *map(wrong_tool, "abcd"))
-    (move,) = engine.evolve(Story().now, {})
+    (move,) = engine.moves
     for _ in range(3):
         steering.feedback(engine, move.lesson, Verdict.IGNORED, Story().now)
     assert actions(engine, Story().now) == [Action.DEMOTE]

@@ -6,6 +6,7 @@ from experience_engine.server.control import (
     explaining,
     learning,
     queries,
+    review,
     skills,
     steering,
 )
@@ -14,6 +15,7 @@ routes = [
     *queries.routes,
     *steering.routes,
     *explaining.routes,
+    *review.routes,
     *learning.routes,
     *exchange.routes,
     *dashboard.routes,

@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 import time
+from dataclasses import replace
 from pathlib import Path
 
 from pydantic import BaseModel
 
-from experience_engine import steering, views
+from experience_engine import views
 from experience_engine.core.errors import ExperienceError
 from experience_engine.core.events import Project, Session
-from experience_engine.core.lessons import Claim, Lesson, Status
+from experience_engine.core.lessons import Lesson, Status
+from experience_engine.core.proposals import Proposer
 from experience_engine.core.words import shorten
 from experience_engine.engine import Engine
 from experience_engine.exchange import archive, node
 from experience_engine.exchange.screening import objection
-from experience_engine.learning import admission, notes
+from experience_engine.learning import notes
+from experience_engine.learning.plain_words import command_trigger
 from experience_engine.server import web
 from experience_engine.server.control.operations import operations
 from experience_engine.server.daemon import Daemon
@@ -80,23 +83,20 @@ def search_for_agent(daemon: Daemon, query: str, limit: int, folder: str) -> obj
 
 
 def remember_for_agent(daemon: Daemon, text: str, command: str, folder: str) -> object:
-    """Unlike a person, an agent may only add a rule: it cannot reword, reverse or revive one."""
+    """An agent only proposes. The rule waits for review unless the person typed its words."""
     if not (project := daemon.engine.project_of(Session("", "", folder))):
         raise ExperienceError("Not kept: the user's settings leave this project out.")
-    trigger, now = notes.command_trigger(command) if command else None, time.time()
-    new = notes.note(text, project.id, now, trigger)
+    trigger, now = command_trigger(command) if command else None, time.time()
 
     def remember(engine: Engine) -> Lesson:
-        twin = admission.twin_of(new, engine.lessons)
-        if twin and twin.status is Status.ACTIVE and (twin.advice, twin.trigger) == (new.advice, new.trigger):
-            return twin
-        reversed_ones = admission.reversed_by(new, None, None, engine.lessons)
-        rivals = [it for it in admission.neighbours(new, engine.lessons) if trigger and it.trigger == trigger]
-        affected = (it for it in (*reversed_ones, *rivals) if it.pinned or it.claim is Claim.WISH)
-        theirs = twin or next(affected, None)
-        if reason := f"would change the user's rule {theirs.short_id}" if theirs else objection(text):
-            raise ExperienceError(f"Not kept: it {reason}. The user can add it with `experience remember`.")
-        return steering.remember(engine, text, project.id, trigger, now)
+        proposal = notes.note(text, project.id, trigger, engine.history.commands(project.id), Proposer.AGENT)
+        said = [one for one in engine.episodes.of_project(project.id) if text in one.focus.person_words]
+        reason = objection(text) and f"it {objection(text)}"
+        result = None if reason else engine.learner.propose(replace(proposal, episodes=tuple(said)), now)
+        if result is None or result.lesson is None:
+            reason = result.decision.reason if result else reason
+            raise ExperienceError(f"Not kept: {reason}. The user can add it with `experience remember`.")
+        return result.lesson
 
     return views.summary(daemon.write(remember), now)
 

@@ -20,7 +20,7 @@ from experience_engine.core.lessons import Lesson, Verdict
 from experience_engine.core.triggers import Trigger
 from experience_engine.engine import Engine
 from experience_engine.exchange.principles import share
-from experience_engine.learning.notes import command_trigger
+from experience_engine.learning.plain_words import command_trigger
 from experience_engine.server import web
 from experience_engine.server.daemon import Daemon
 from experience_engine.server.dashboard import access

@@ -12,8 +12,8 @@ from experience_engine.advice import graph
 from experience_engine.advice.ledger import Entry
 from experience_engine.advice.ranking import SPEAKS_FROM, rank, score
 from experience_engine.core.lessons import Lesson, Relation, Status, Tier
+from experience_engine.core.moves import Move
 from experience_engine.engine import Engine
-from experience_engine.evolution.plan import Move
 from experience_engine.server.dashboard.pages import Context, Look, page
 
 _MOST_NEIGHBOURS = 8

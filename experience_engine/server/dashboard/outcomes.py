@@ -13,9 +13,9 @@ from starlette.routing import Route
 from experience_engine.advice import stats
 from experience_engine.advice.ledger import Entry, Kind
 from experience_engine.core.lessons import Status, Verdict
+from experience_engine.core.moves import Action
 from experience_engine.engine import ADVISED, Engine
 from experience_engine.evolution.evolver import PERIOD
-from experience_engine.evolution.plan import Action
 from experience_engine.memory.bus import EventBus
 from experience_engine.server import web
 from experience_engine.server.dashboard import access

@@ -6,11 +6,13 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from experience_engine.core.calls import ParsedCall
+from experience_engine.core.episodes import Episodes
 from experience_engine.core.errors import ExperienceError
 from experience_engine.core.events import Call, Event, Project, Session
 from experience_engine.core.history import History
 from experience_engine.core.lesson_index import LessonIndex
 from experience_engine.core.lessons import Mistake, make_id
+from experience_engine.core.moves import Moves
 from experience_engine.core.records import RecordSet
 from experience_engine.engine import Engine
 from experience_engine.learning.learner import Learner
@@ -120,16 +122,15 @@ def _follow(engine: Engine, session: Session, namespace: str, events: Iterable[E
     Corrections and reverts count against a case, but their lessons are not kept: a lesson may widen to
     every project, and nothing may leave a namespace.
     """
-    book, mistakes = engine.casebook, RecordSet[Mistake]()
-    learner = Learner(LessonIndex(), mistakes, History())
+    book = engine.casebook
+    learner = Learner(LessonIndex(), RecordSet[Mistake](), History(), Episodes(), Moves())
     cases: dict[str, None] = {}
     for event in events:
-        step = ParsedCall(event, "") if isinstance(event, Call) else event
-        learner.observe(session, namespace, step)
-        book.observe(session, namespace, step)
-        for mistake in mistakes:
+        parsed = ParsedCall(event, "") if isinstance(event, Call) else event
+        learned = learner.observe(session, namespace, parsed)
+        book.observe(session, namespace, parsed)
+        for mistake in learned.mistakes:
             book.note(session, replace(mistake, lesson=""))
-            mistakes.remove(mistake.id)
         if draft := book.drafts.get(key_of(session)):
             cases[draft.case] = None
     return tuple(cases)

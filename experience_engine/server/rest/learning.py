@@ -12,8 +12,8 @@ from pydantic import Field
 
 from experience_engine.core.events import Project, Session
 from experience_engine.core.lessons import make_id
+from experience_engine.core.moves import Action, Move
 from experience_engine.engine import Engine
-from experience_engine.evolution.plan import Action, Move
 from experience_engine.hosts import open_text
 from experience_engine.hosts.base import Batch
 from experience_engine.hosts.node_lines import read_lines
@@ -61,8 +61,8 @@ def extract(daemon: Daemon, body: Extract) -> Extracted:
 
     def learn(engine: Engine) -> int:
         known, project = {lesson.id for lesson in engine.lessons}, _project(engine, session)
-        if project and not batches and (lesson := from_prose(text, project.id, now)):
-            engine.learner.admit(lesson)
+        if project and not batches and (proposal := from_prose(text, project.id, now)):
+            engine.learner.propose(proposal, now)
         for batch in batches:
             told = replace(
                 batch.session,

@@ -1,0 +1,92 @@
+"""What changed between a bad command and the one that took its place."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+from experience_engine.core import programs
+from experience_engine.core.calls import ParsedCall
+from experience_engine.core.shell import Command, is_flag, takes_value
+from experience_engine.core.triggers import CommandTrigger
+from experience_engine.learning.blame import same_job
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Difference:
+    bad: Command
+    good: Command
+    added: tuple[str, ...]
+    """The flags, variables and runners that only the good command has, as conditions."""
+    dropped: tuple[str, ...]
+    old_values: tuple[str, ...]
+    """The operands and values that only the bad command has, leaving out those of dropped flags."""
+    new_values: tuple[str, ...]
+    bad_folder: str
+    good_folder: str
+
+    @property
+    def same_job(self) -> bool:
+        return same_job(self.bad, self.good)
+
+    @property
+    def only_adds(self) -> bool:
+        """Whether the same job was run on the same things, with something more."""
+        return self.same_job and not self.dropped and not self.old_values
+
+    @property
+    def is_empty(self) -> bool:
+        return (self.bad.text, self.bad_folder) == (self.good.text, self.good_folder)
+
+    @property
+    def base(self) -> CommandTrigger:
+        """Fires on the bad command's program and subcommand."""
+        return CommandTrigger(self.bad.program, self.bad.subcommand)
+
+    @property
+    def fix(self) -> CommandTrigger:
+        """Recognises the good command, with other operands too."""
+        if self.same_job and not self.added:
+            return CommandTrigger(self.good.program, self.good.subcommand, without=self.dropped)
+        return CommandTrigger(self.good.program, self.good.subcommand, self.added[:2])
+
+
+def difference(bad: Command, bad_call: ParsedCall, good: Command, good_call: ParsedCall) -> Difference:
+    before, after = conditions_of(bad), conditions_of(good)
+    return Difference(
+        bad=bad,
+        good=good,
+        added=tuple(condition for condition in after if condition not in before),
+        dropped=tuple(condition for condition in before if condition not in after),
+        old_values=_values_beyond(bad, good),
+        new_values=_values_beyond(good, bad),
+        bad_folder=bad_call.folder_of(bad),
+        good_folder=good_call.folder_of(good),
+    )
+
+
+def conditions_of(command: Command) -> list[str]:
+    """How a command is run, as opposed to what it is run on: its flags, variables and runners."""
+    variables = [f"{variable.partition('=')[0]}=" for variable in command.variables]
+    runners = [f"via:{wrapper}" for wrapper in command.wrappers if wrapper not in programs.WRAPPERS]
+    toolchain = [arg for arg in command.args[:1] if arg.startswith("+")]
+    return list(dict.fromkeys((*runners, *variables, *toolchain, *command.flags)))
+
+
+def targets_of(command: Command) -> list[str]:
+    """The operands that are neither its subcommand nor, by the look of it, a flag's value."""
+    return [
+        arg
+        for previous, arg in pairwise(("", *command.args))
+        if arg and arg[0] != "-" and arg not in command.subcommand and not takes_value(previous)
+    ]
+
+
+def _values_beyond(one: Command, other: Command) -> tuple[str, ...]:
+    found = []
+    for previous, arg in pairwise(("", *one.args)):
+        is_own_flag = is_flag(arg) and arg.partition("=")[0] not in other.flags
+        follows_own_flag = takes_value(previous) and previous not in other.args
+        if arg not in other.args and arg != "--" and not is_own_flag and not follows_own_flag:
+            found.append(arg)
+    return tuple(found)

@@ -1,0 +1,37 @@
+"""The agent rewrites a few of its lines after the person has named the code that should go or come.
+
+Catches `datetime.now()` becoming `timezone.now()` after "everything here goes through timezone.now()".
+Ignores a heading or a variable that is renamed on request.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from experience_engine.core.episodes import Episode
+from experience_engine.core.lessons import Example
+from experience_engine.core.proposals import Proposal
+from experience_engine.learning.code_changes import code_change
+from experience_engine.learning.parts import edits_of
+from experience_engine.learning.rules.base import Past
+from experience_engine.learning.wishes import may_correct, wish
+from experience_engine.learning.wording import user_said
+
+
+def propose(episode: Episode, past: Past) -> Proposal | None:
+    said, rewrite = episode.focus.person_words, episode.rewrite
+    change = code_change(rewrite, said) if rewrite and may_correct(episode) else None
+    if rewrite is None or change is None:
+        return None
+    bad, good = edits_of(rewrite, episode.at)
+    fixed = "" if rewrite.undone else "\n".join(rewrite.good)
+    return replace(
+        wish(episode, f"{change.advice} {user_said(said)}", change.trigger),
+        portable_advice=change.advice,
+        fix=change.fix,
+        subject=change.subject,
+        bad=bad,
+        good=None if rewrite.undone else good,
+        example=Example(episode.at, episode.session, "\n".join(rewrite.bad), fixed, said, rewrite.path),
+        doubt="" if change.is_named else "the message does not name the code, so the trigger is a guess",
+    )

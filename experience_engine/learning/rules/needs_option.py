@@ -1,0 +1,95 @@
+"""The same command worked once it was given a flag or a variable, and nothing else had changed.
+
+Catches `tofu plan` failing, and `tofu plan -var-file=dev.tfvars` working.
+Ignores `pytest -k other` after a red `pytest`: running fewer checks fixes nothing.
+"""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise
+
+from experience_engine.core import programs
+from experience_engine.core.conditions import contains, describe_condition
+from experience_engine.core.failures import Cause
+from experience_engine.core.proposals import Proposal
+from experience_engine.core.shell import is_flag
+from experience_engine.core.triggers import CommandTrigger
+from experience_engine.learning.differences import Difference, conditions_of
+from experience_engine.learning.failed_calls import FailedCall
+from experience_engine.learning.rules.base import Past
+from experience_engine.learning.wording import command_name, is_portable
+
+
+def propose(failed: FailedCall, past: Past) -> Proposal | None:
+    change = failed.change
+    if change is None or not change.same_job or change.dropped or failed.failure.cause is Cause.TRANSIENT:
+        return None
+    added = [condition for condition in change.added if not condition.startswith("via:")]
+    if change.bad.is_check:
+        added = [condition for condition in added if condition not in programs.SELECTORS]
+    named = [condition for condition in added if _is_named(condition, failed.reason)]
+    if not added or (change.old_values and not named) or change.bad.runs_own_code:
+        return None
+    needed = (named or added)[-1]
+    triggers = list(_candidates(failed, change, needed, past))
+    fault = f"{command_name(change.base)} needs {describe_condition(needed)} here."
+    return failed.proposal(
+        fault,
+        *triggers,
+        portable=fault if is_portable(needed) else "",
+        doubt=_doubt(failed, change, bool(named)),
+    )
+
+
+def _is_named(condition: str, reason: str) -> bool:
+    name = condition.strip("-=")
+    return contains(reason, condition.rstrip("=")) or (
+        len(name) > 3 and contains(reason.lower(), name.lower())
+    )
+
+
+def _doubt(failed: FailedCall, change: Difference, is_named: bool) -> str:
+    if is_named:
+        return ""
+    if len(change.added) > 2 or change.new_values:
+        return "several things changed at once, and the error names none of them"
+    return "the call only looked, and the error does not ask for it" if change.bad.only_looks else ""
+
+
+def _candidates(failed: FailedCall, change: Difference, needed: str, past: Past) -> Iterator[CommandTrigger]:
+    lacking = replace(change.base, without=(needed,), unless=_same_by_folder(change, needed))
+    whole_program = replace(lacking, subcommand=())
+    # A lone switch does a subcommand's job, as in `git rebase --continue`.
+    rest = change.bad.args[len(change.bad.subcommand) :]
+    if len(rest) == 1 and rest[0].startswith("--") and "=" not in rest[0] and not change.bad.is_check:
+        yield replace(lacking, having=rest)
+    if _is_for_whole_program(failed, change, needed, past):
+        yield whole_program
+    yield lacking
+    for arg in rest:
+        stem = arg.partition("=")[0] if is_flag(arg) else arg.removeprefix("./").removesuffix("/...")
+        if len(stem) > 2 and " " not in stem and contains(failed.call.call.output, stem):
+            yield replace(lacking, having=(stem,))
+    yield whole_program
+
+
+def _is_for_whole_program(failed: FailedCall, change: Difference, needed: str, past: Past) -> bool:
+    """Whether it goes in front of the subcommand, or other subcommands have been given it too."""
+    if change.good.args[:1] and change.good.args[0].partition("=")[0] == needed:
+        return True
+    uses = past.history.backtest(CommandTrigger(change.bad.program, having=(needed,)), failed.episode.project)
+    commands = (command for trace in uses.went_well for command in trace.parsed().commands)
+    return len({command.name for command in commands if needed in conditions_of(command)}) > 1
+
+
+def _same_by_folder(change: Difference, needed: str) -> tuple[str, ...]:
+    """A flag that names a folder is not needed by a command that is run in that folder."""
+    value = next((value for flag, value in pairwise(change.good.args) if flag == needed), "")
+    if "/" in value or re.search(r"(?:dir|directory|prefix|cwd|^-C)$", needed):
+        folder = posixpath.dirname(value) if posixpath.splitext(value)[1].islower() else value
+        return (f"in:{posixpath.normpath(folder)}",) if folder and folder[0] not in "/~$" else ()
+    return ()

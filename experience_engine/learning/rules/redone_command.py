@@ -1,0 +1,84 @@
+"""The agent redoes a command in the way that the person has just named, in any language.
+
+Catches `cargo update`, then "always update one crate, with -p", then `cargo update -p image`.
+Ignores "amend the commit": a request for another action says nothing against the first.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from experience_engine.core.conditions import contains, describe_condition
+from experience_engine.core.episodes import Episode, Part
+from experience_engine.core.lessons import Example
+from experience_engine.core.proposals import Proposal
+from experience_engine.core.quoting import ticked
+from experience_engine.core.shell import is_flag
+from experience_engine.core.triggers import CommandTrigger
+from experience_engine.learning.blame import another_try
+from experience_engine.learning.differences import Difference, difference
+from experience_engine.learning.rules.base import Past
+from experience_engine.learning.statements import is_lasting
+from experience_engine.learning.wishes import calls_before, may_correct, was_declined, wish
+from experience_engine.learning.wording import command_name, user_said
+
+_FIRST_MOVES = 3
+
+
+def propose(episode: Episode, past: Past) -> Proposal | None:
+    good = episode.after[-1] if 0 < len(episode.after) <= _FIRST_MOVES else None
+    if not (good and good.call and good.call.went_well and may_correct(episode)):
+        return None
+    said = episode.focus.person_words
+    for bad in calls_before(episode):
+        for change in _changes(bad, good):
+            if found := _named_change(change, said, was_declined(bad)):
+                return _proposal(episode, bad, good, change, *found)
+    return None
+
+
+def _changes(bad: Part, good: Part) -> list[Difference]:
+    if not (bad.call and good.call):
+        return []
+    pairs = ((command, another_try(command, good.call)) for command in bad.call.acts)
+    return [difference(old, bad.call, new, good.call) for old, new in pairs if new and old.text != new.text]
+
+
+def _named_change(change: Difference, said: str, declined: bool) -> tuple[CommandTrigger, str] | None:
+    """The trigger and the advice, if the person named what came or went."""
+    name = command_name(change.base)
+    if change.bad.program != change.good.program:
+        is_named = declined or contains(said, change.bad.program) or contains(said, change.good.program)
+        return (change.base, f"Use {ticked(change.good.name)} here, not {name}.") if is_named else None
+    if not change.same_job:
+        return None
+    for condition in (*change.dropped, *(value for value in change.old_values if " " not in value)):
+        if _is_named(condition, said):
+            trigger = replace(change.base, having=(condition,))
+            return trigger, f"Do not run {name} with {describe_condition(condition)} here."
+    for condition in change.added:
+        if _is_named(condition, said) or (declined and len(change.added) == 1):
+            trigger = replace(change.base, without=(condition,))
+            return trigger, f"Run {name} with {describe_condition(condition)} here."
+    return None
+
+
+def _is_named(condition: str, said: str) -> bool:
+    literal = condition.removeprefix("via:").rstrip("=")
+    is_spelled = is_flag(literal) and len(literal) > 5 and contains(said.lower(), literal.lstrip("-"))
+    return is_spelled or contains(said, literal) or (is_flag(literal) and f" {literal} " in said)
+
+
+def _proposal(
+    episode: Episode, bad: Part, good: Part, change: Difference, trigger: CommandTrigger, advice: str
+) -> Proposal:
+    said = episode.focus.person_words
+    is_rule = is_lasting(said) or was_declined(bad) or change.bad.program != change.good.program
+    return replace(
+        wish(episode, f"{advice} {user_said(said)}", trigger),
+        fix=change.fix,
+        bad=bad,
+        good=good,
+        example=Example(episode.at, episode.session, change.bad.text, change.good.text, said),
+        doubt="" if is_rule else "it may have been meant for that moment alone",
+    )

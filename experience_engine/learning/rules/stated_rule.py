@@ -1,0 +1,70 @@
+"""A person lays down how the agent is to work. The lesson is their own words.
+
+Catches "Don't commit unless I ask", "We use pnpm, not npm" and "Run the linter before you say you're done".
+Ignores "Don't push yet". "Always show the spinner" is about the product, so it waits for review.
+"""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+
+from experience_engine.core.episodes import Episode, Part
+from experience_engine.core.proposals import Proposal
+from experience_engine.core.triggers import Trigger
+from experience_engine.learning.plain_words import triggers_in
+from experience_engine.learning.rules.base import Past
+from experience_engine.learning.statements import is_brief, is_lasting, rule_sentences
+from experience_engine.learning.wishes import calls_before, wish
+
+_MOST_SENTENCES = 3
+_ABOUT_WORK = re.compile(
+    r"(?i)\b(?:commit\w*|push\w*|rebas\w+|branch\w*|prs?|pull requests?|lint\w*|tests?|comments?|docstrings?|"
+    r"changelog|docs|ask\w*|repl(?:y|ies)|answers?|indent\w*|tabs|spaces|imports?|dependenc\w+|english|"
+    r"from (?:now|here) on|going forward|we (?:only )?(?:use|prefer)|"
+    r"(?:this|our) (?:repo|project|code ?base))\b"
+)
+"""What sets a rule about the agent's work apart from a request for a feature."""
+
+
+def propose(episode: Episode, past: Past) -> Proposal | None:
+    message = episode.focus.person_words
+    found = rule_sentences(message)[:_MOST_SENTENCES]
+    if not found:
+        return None
+    known = [*_commands_run(episode), *past.history.commands(episode.project)]
+    meant = {sentence: triggers_in(sentence, known) for sentence in found}
+    rules = [sentence for sentence in found if meant[sentence] or is_lasting(sentence)]
+    if not rules:
+        return None
+    triggers = tuple(dict.fromkeys(trigger for sentence in rules for trigger in meant[sentence]))
+    text, bad = " ".join(rules), _objected_to(episode, triggers)
+    proposal = replace(wish(episode, text, *triggers), quotes=tuple(rules), bad=bad, stated=True)
+    if not triggers and not _ABOUT_WORK.search(text):
+        return replace(proposal, doubt="it may be a request for a feature", needs_review=True)
+    if is_brief(message):
+        return replace(proposal, doubt="it is part of a longer brief, and may be for that task alone")
+    if not is_lasting(message) and not _is_correction(bad, triggers):
+        return replace(proposal, doubt="it may have been meant for that moment alone")
+    return proposal
+
+
+def _commands_run(episode: Episode) -> list[str]:
+    """What the agent ran on hearing it is the best guess at what the person meant."""
+    calls = [part.call for part in episode.after if part.call]
+    return [command.invocation for call in calls for command in call.acts if command.is_check]
+
+
+def _objected_to(episode: Episode, triggers: tuple[Trigger, ...]) -> Part | None:
+    for part in calls_before(episode):
+        if part.call and any(trigger.fires_on(part.call) for trigger in triggers):
+            return part
+    return None
+
+
+def _is_correction(bad: Part | None, triggers: tuple[Trigger, ...]) -> bool:
+    """Objecting to how a thing was done holds next time too. A bare "don't push" may be about timing."""
+    is_bare = any(
+        trigger.kind == "command" and trigger.program == "git" and not trigger.having for trigger in triggers
+    )
+    return bad is not None and not is_bare

@@ -1,0 +1,157 @@
+"""Finds the sentences in which a person lays down a rule, and splits them into clauses. English only."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+from experience_engine.core.quoting import sentences
+from experience_engine.core.words import stems
+
+LONGEST_RULE = 240
+_LONGEST_REMARK = 600
+"""A longer message is a brief or a paste, whose rules are likely to be for that task."""
+
+_LEAD_IN = (
+    r"(?:(?:and|also|please|pls|ok|okay|no|nope|but|btw|so|oh|hey|yes|yeah|again|note|remember|rule|"
+    r"important|i (?:already )?(?:told you|said)|from (?:now|here) on|going forward|"
+    r"in (?:the )?future|next time|"
+    r"(?:in|for) (?:this|our) \w+|(?:can|could|would) you|you (?:should|must|need to|have to))\b\W*)*"
+)
+_DIRECTIVE = re.compile(
+    rf"(?i){_LEAD_IN}(?:always|never(?! ?mind)|do not|don'?t|stop \w+ing|quit \w+ing|avoid|only|"
+    r"no (?:more )?\S|"
+    r"(?:make|be) sure|remember to|prefer|use\b.*\b(?:not|never|instead of|rather than)|ask\b.*\bbefore|"
+    r"we (?:only |always |never |don'?t |do not )?(?:use|prefer|run|write|commit|push)|we (?:never|don'?t)|"
+    r"(?:run|update|add)\b.*\b(?:before|after|whenever|every time)|(?:before|after|whenever|every time) "
+    r"(?:you|every|each|any|\w+ing)\b.*\b(?:run|update|add|make sure))"
+)
+_LASTING = re.compile(
+    r"(?i)\b(?:always|never(?! ?mind)|ever|from (?:now|here) on|going forward|in (?:the )?future|next time|"
+    r"whenever|(?:every|each) (?:time|change|edit|commit)|any ?more|no (?:more|longer)|(?:stop|quit) \w+ing|"
+    r"we (?:only |don'?t |do not )?(?:use|prefer)|"
+    r"(?:in|for) (?:this|our) (?:repo|repository|project|code ?base)|"
+    r"unless i|(?:when|if) i (?:ask|say|tell)|without (?:asking|my)|ask (?:me )?(?:first|before)|"
+    r"before (?:you|\w+ing)|i (?:already )?told you|keep telling|"
+    r"siempre|nunca|sempre|toujours|jamais|immer|niemals|всегда|никогда)\b|必ず|常に|以后|以後|总是|一律"
+)
+_FROM_NOW_ON = re.compile(r"(?i)\b(?:from (?:now|here) on|going forward)\b")
+_ONE_OFF = re.compile(
+    r"(?i)\b(?:for now|right now|this time|this once|just this|today|yet|for the moment|"
+    r"(?:this|that) (?:pr|task|branch|one|session|change|commit|ticket|file|test|function|case))\b"
+)
+_LIFT = re.compile(
+    r"(?i)\b(?:you (?:can|may)(?: now)?|(?:it'?s|it is) (?:now )?(?:fine|ok|okay) to|feel free to|"
+    r"no (?:longer )?need to|don'?t (?:need|have) to)\s+(?!not\b|never\b)(?P<allowed>.+)"
+    r"|\b(?:forget|drop|ignore|scrap) (?:the|that|my) (?:rule|thing) (?:about|on|against) (?P<topic>[^:,.;]+)"
+)
+_FENCED = re.compile(r"```.*?(?:```|\Z)|^\s*>.*$", re.DOTALL | re.MULTILINE)
+_WORD = re.compile(r"`[^`]+`|\"[^\"]+\"|[,;(—]|[^\s,;()—]+")
+_NEGATIONS = frozenset({"never", "not", "don't", "dont", "no", "stop", "quit", "avoid", "shouldn't"})
+_BREAKS = frozenset({",", ";", "(", "—", "-", "--", "but"})
+_EXPLAINS = frozenset({"because", "since", "otherwise"})
+_PREPOSITIONS = frozenset(
+    {"in", "for", "on", "to", "with", "into", "under", "from", "while", "when", "before", "after", "unless"}
+)
+_EMPTY_WORDS = stems("repo repository project codebase please directly anymore longer make sure forward run")
+
+
+@dataclass(frozen=True, slots=True)
+class Clause:
+    forbids: bool
+    words: tuple[str, ...]
+    """As typed, without punctuation. A span in backticks or quotation marks is one word."""
+
+    @property
+    def text(self) -> str:
+        return " ".join(self.words)
+
+    @property
+    def subject(self) -> frozenset[str]:
+        """The stems of what it asks for or forbids: `tab` in "tabs in Makefiles"."""
+        return stems(" ".join(self.words[: self._split])) - _EMPTY_WORDS
+
+    @property
+    def limits(self) -> frozenset[str]:
+        """The stems of where or when it holds: `makefile` in "tabs in Makefiles"."""
+        return stems(" ".join(self.words[self._split :])) - _EMPTY_WORDS
+
+    @property
+    def _split(self) -> int:
+        has_subject = False
+        for position, word in enumerate(self.words):
+            if has_subject and word.lower() in _PREPOSITIONS:
+                return position
+            has_subject = has_subject or bool(stems(word) - _EMPTY_WORDS)
+        return len(self.words)
+
+
+def rule_sentences(message: str) -> list[str]:
+    """The sentences that tell the agent how to work, leaving out those that say they are for one task."""
+    found = []
+    for sentence in sentences(_FENCED.sub("", message.replace("’", "'"))):
+        sentence = sentence.lstrip("-* ")
+        is_directive = _DIRECTIVE.match(sentence) or _FROM_NOW_ON.search(sentence)
+        is_question = sentence.endswith("?") and not re.match(rf"(?i){_LEAD_IN}(?:can|could) you", sentence)
+        if is_directive and not is_question and 8 <= len(sentence) <= LONGEST_RULE and sentence[-1] != ":":
+            found.append(sentence)
+    return [sentence for sentence in found if not is_one_off(sentence) and not _LIFT.search(sentence)]
+
+
+def is_lasting(text: str) -> bool:
+    """Whether the wording says that it holds beyond the task at hand."""
+    return bool(_LASTING.search(text)) and not is_one_off(text)
+
+
+def is_one_off(text: str) -> bool:
+    return bool(_ONE_OFF.search(text))
+
+
+def is_brief(message: str) -> bool:
+    return len(message) > _LONGEST_REMARK
+
+
+def clauses(text: str) -> list[Clause]:
+    """What the text asks for and what it forbids, without the reasons that it gives."""
+    return [clause for sentence in sentences(text.replace("’", "'")) for clause in _clauses_of(sentence)]
+
+
+def lifted(message: str) -> list[frozenset[str]]:
+    """The stems of each thing that a message allows from now on, or whose rule it drops."""
+    found = []
+    for sentence in sentences(message.replace("’", "'")):
+        lift = None if is_one_off(sentence) or sentence.endswith("?") else _LIFT.search(sentence)
+        if lift and (lift["topic"] or is_lasting(sentence) or re.search(r"(?i)\bnow\b|\bagain\b", sentence)):
+            found.append(stems(lift["topic"] or lift["allowed"]) - _EMPTY_WORDS)
+    return [allowed for allowed in found if allowed]
+
+
+def reverses(new: str, old: str) -> bool:
+    """Whether the new rule forbids what the old one asks for, or the reverse, wherever the old one holds."""
+    ours, theirs = clauses(new), clauses(old)
+    new_limits, old_limits = (frozenset().union(*(c.limits for c in side)) for side in (ours, theirs))
+    if not new_limits <= old_limits:
+        return False
+    return any(
+        one.forbids != other.forbids and one.subject and one.subject == other.subject
+        for one in ours
+        for other in theirs
+    )
+
+
+def _clauses_of(sentence: str) -> list[Clause]:
+    sentence = re.sub(r"(?i)\b(?:instead of|rather than)\b", "not", sentence)
+    sentence = re.sub(r"(?i)\b(?:don'?t|do not|never) forget to\b", "always", sentence)
+    sentence = re.sub(r"(?i)\b(before (?:you|we)|and|to) stop\b(?! \w+ing)", r"\1 finish", sentence)
+    found, forbids = [], False
+    words: list[str] = []
+    for word in _WORD.findall(sentence):
+        word = word if word[0] in '`"' else word.rstrip(".!?:") or word
+        if word.lower() in _EXPLAINS:
+            break
+        if word.lower() in _NEGATIONS or word.lower() in _BREAKS:
+            found.append(Clause(forbids, tuple(words)))
+            forbids, words = word.lower() in _NEGATIONS, []
+        elif word not in ".!?:":
+            words.append(word)
+    return [clause for clause in (*found, Clause(forbids, tuple(words))) if clause.words]
