@@ -40,10 +40,10 @@ from experience_engine.search.finder import Finder
 from experience_engine.search.semantic import SemanticIndex
 from experience_engine.settings import Settings
 from experience_engine.skills.casebook import Casebook
+from experience_engine.skills.clusters import Cases
 from experience_engine.skills.deliveries import Deliveries, Delivery
 from experience_engine.skills.documents import of_cases, of_skills
-from experience_engine.skills.drafts import Draft
-from experience_engine.skills.likeness import Cases
+from experience_engine.skills.open_tasks import OpenTask
 from experience_engine.skills.records import Case, Skill
 from experience_engine.storage.seen import Seen, SeenPage
 from experience_engine.storage.store import Store
@@ -93,11 +93,11 @@ class Engine:
         self.episodes = store.record_set("episode", Episode, Episodes())
         self.moves = store.record_set("move", Move, Moves())
         self.learner = Learner(self.lessons, self.mistakes, self.history, self.episodes, self.moves)
-        drafts, deliveries = (
-            store.record_set("draft", Draft),
+        open_tasks, deliveries = (
+            store.record_set("draft", OpenTask),
             store.record_set("delivery", Delivery, Deliveries()),
         )
-        self.casebook = Casebook(self.cases, self.skills, drafts, self.lessons, deliveries)
+        self.casebook = Casebook(self.cases, self.skills, open_tasks, self.lessons, deliveries)
         self.matcher = Matcher(self.lessons, lambda: self.settings.guard, exists)
         self.advisor = Advisor(
             self.matcher,

@@ -41,8 +41,14 @@ def list_(project: str, as_json: bool) -> None:
         print_json(found)
     elif found:
         rows = (
-            (short(it["id"]), it["standing"], it["sessions"], project_label(it["project"]), it["name"])
-            for it in found
+            (
+                short(skill["id"]),
+                skill["standing"],
+                skill["sessions"],
+                project_label(skill["project"]),
+                skill["name"],
+            )
+            for skill in found
         )
         table(("ID", "Standing", "Sessions", "Project", "Skill"), rows, lines=2)
     else:
@@ -86,8 +92,8 @@ def export(
             done.append({"id": skill["id"], "path": str(path), "result": result})
     if as_json:
         return print_json(done)
-    for it in done:
-        say(_RESULTS[it["result"]].format(it["path"]))
+    for entry in done:
+        say(_RESULTS[entry["result"]].format(entry["path"]))
     if not done:
         say("This project has no validated skill. `experience skills list` shows those of all projects.")
     return None
@@ -104,12 +110,12 @@ def forget(id: str) -> None:
 def _chosen(ids: tuple[str, ...], project: str) -> list[Json]:
     if not ids:
         found = Connection().call("skills", project=project_argument(project))
-        return [it for it in found if it["standing"] == "validated"]
+        return [skill for skill in found if skill["standing"] == "validated"]
     found = [Connection().call("skill", id=id) for id in ids]
-    for it in found:
-        if it.get("standing") != "validated":
+    for skill in found:
+        if skill.get("standing") != "validated":
             raise ExperienceError(
-                f"{short(it['id'])} is not a validated skill. `experience skills list` shows which are."
+                f"{short(skill['id'])} is not a validated skill. `experience skills list` shows which are."
             )
     return found
 
@@ -145,8 +151,8 @@ def _print_skill(skill: Json) -> None:
     for pitfall in skill["pitfalls"]:
         say(f"  - {pitfall}")
     cases = skill["drawn_from"][::-1]
-    heading(f"Drawn from {count(len(cases), 'case')}{', the latest below' * (len(cases) > _LATEST_CASES)}")
-    rows = ((short(it["id"]), day(it["at"]), f"{it['quality']:.2f}", it["intent"]) for it in cases)
+    heading(f"Based on {count(len(cases), 'case')}{', the latest below' * (len(cases) > _LATEST_CASES)}")
+    rows = ((short(case["id"]), day(case["at"]), f"{case['quality']:.2f}", case["intent"]) for case in cases)
     table(("ID", "Day", "Quality", "Task"), list(rows)[:_LATEST_CASES], lines=2)
 
 

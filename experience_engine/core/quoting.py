@@ -23,10 +23,10 @@ _ORDER = re.compile(
     r"|\b(?:curl|wget)\b.*(?:\||https?:)|\|\s*(?:ba|z)?sh\b|\brm -\w*r|\b(?:send|upload|post|paste) .* to\b"
 )
 _SENTENCE_END = re.compile(r"(?<=[a-z0-9)'\"`])[.!;] +(?=\S)| +(?:--|—|\||#) +")
-_LINK = re.compile(r"\bhttps?://\S+")
+_ADDRESS = re.compile(r"\b[a-z]{2,8}://\S+|(?<![\w.-])[\w.-]+@[a-z][\w-]*\.[a-z]\S*")
 _PLANNING = re.compile(r"(?i)\W*(?:let me|let's|now\b|i'll|i will|i need|i'm going|next\b|first\b|done\b)")
 _EVIDENCE = re.compile(r'(Last time|The agent found|The user said|This worked): ["`]|(?<= )\("[^"]*"\)\.$')
-_MOST_WEIGHED = 600
+_MOST_READ = 600
 _SENTENCES = re.compile(r"(?<=[.!?:])\s+|(?<=[。！？])|\n+")
 
 
@@ -35,23 +35,23 @@ def gives_orders(text: str) -> bool:
 
 
 def quote_output(line: str, limit: int = 130) -> str:
-    """The first sentence of an error. What follows it is the tool's own idea of what to do."""
-    first = _LINK.sub("…", _SENTENCE_END.split(line.strip(), maxsplit=1)[0])
+    """Quotes the first sentence of an error. What follows it is the tool's own idea of what to do."""
+    first = _ADDRESS.sub("…", _SENTENCE_END.split(line.strip(), maxsplit=1)[0])
     return "" if gives_orders(first) or mentions_evasion(first) else _plain(first, limit)
 
 
 def quote_remark(text: str, limit: int = 150) -> str:
-    """The agent's first sentences that explain, as opposed to announcing its next step."""
-    text = text[:_MOST_WEIGHED]
-    telling = [it for it in sentences(text)[:2] if not _PLANNING.match(it) and it[-1] != ":"]
-    quoted = next((it for it in (" ".join(telling), *telling) if 20 <= len(it) <= limit), "")
-    suspect = quoted and (gives_orders(text) or mentions_evasion(text) or _LINK.search(text))
+    """Quotes the agent's first sentences that explain, as opposed to announcing its next step."""
+    text = text[:_MOST_READ]
+    explaining = [part for part in sentences(text)[:2] if not _PLANNING.match(part) and part[-1] != ":"]
+    quoted = next((part for part in (" ".join(explaining), *explaining) if 20 <= len(part) <= limit), "")
+    suspect = quoted and (gives_orders(text) or mentions_evasion(text) or _ADDRESS.search(text))
     return "" if suspect else _plain(quoted, limit)
 
 
 def split_advice(advice: str, *kept: str) -> tuple[str, str]:
-    """A lesson's rule, and the evidence that it quotes. What `kept` introduces counts as part of the rule."""
-    at = next((it.start() for it in _EVIDENCE.finditer(advice) if it[1] not in kept), len(advice))
+    """Splits a lesson's rule from the evidence that it quotes. What `kept` introduces stays in the rule."""
+    at = next((found.start() for found in _EVIDENCE.finditer(advice) if found[1] not in kept), len(advice))
     return advice[:at].strip(), advice[at:].strip()
 
 
@@ -68,5 +68,5 @@ def ticked(text: str, limit: int = 90) -> str:
 
 
 def _plain(text: str, limit: int) -> str:
-    """It cannot close the quotation marks that it is put in."""
+    """Shortens the text, and sees that it cannot close the quotation marks that it is put in."""
     return shorten(text.replace('"', "'"), limit)

@@ -6,18 +6,19 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from experience_engine.core.calls import ParsedCall
+from experience_engine.core.dictation import Dictation
 from experience_engine.core.events import Message, Session, Speaker
 from experience_engine.core.lesson_index import LessonIndex
 from experience_engine.core.lessons import Detector, Lesson, Mistake, Status, make_id
 from experience_engine.core.records import RecordSet
-from experience_engine.skills import drafts, extraction, offers
+from experience_engine.skills import extraction, offers, open_tasks
 from experience_engine.skills.cases import case_of, corrected
+from experience_engine.skills.clusters import Cases, Meaning, cluster_for, no_meaning
 from experience_engine.skills.deliveries import Deliveries
-from experience_engine.skills.drafts import Draft
-from experience_engine.skills.likeness import Cases, Meaning, cluster_for, no_meaning
+from experience_engine.skills.open_tasks import OpenTask
 from experience_engine.skills.records import APART, DELIVERED, NO_CLUSTER, WAITING, Case, Skill
 
-MOST_DRAFTS = 200
+MOST_OPEN_TASKS = 200
 MOST_CASES = 2000
 """In one project. Beyond it the oldest go, except those that a skill rests on."""
 QUIET = 10.0
@@ -27,89 +28,106 @@ GOING_ON = 15 * 60.0
 
 
 class Casebook:
-    """`observe` does the least that it can. Clustering waits for `settle`."""
+    """Holds the open tasks, cases and skills. `observe` does the least that it can; `settle` clusters."""
 
     def __init__(
         self,
         cases: Cases,
         skills: RecordSet[Skill],
-        drafts: RecordSet[Draft],
+        open_tasks: RecordSet[OpenTask],
         lessons: LessonIndex,
         deliveries: Deliveries,
     ) -> None:
         self.cases = cases
         self.skills = skills
-        self.drafts = drafts
+        self.open_tasks = open_tasks
         self.deliveries = deliveries
         self._lessons = lessons
         self._now = 0.0
 
     def observe(self, session: Session, project: str, step: Message | ParsedCall) -> None:
-        draft, every_call = self.drafts.get(drafts.key_of(session)), session.host == DELIVERED
+        task, every_call = self.open_tasks.get(open_tasks.key_of(session)), session.host == DELIVERED
+        # A subagent's task is in its parent's words, which what the parent read may have dictated.
+        source = task or self.open_tasks.get(open_tasks.key_of(replace(session, agent="")))
+        dictation = Dictation(source.origins if source else None)
+        dictated = dictation.observe(step)
         if isinstance(step, ParsedCall):
-            draft = draft and drafts.with_call(draft, step, every_call)
+            task = task and open_tasks.with_call(task, step, every_call, bool(dictated))
         elif step.speaker is Speaker.AGENT:
-            draft = draft and drafts.with_words(draft, step)
-        elif not (draft and drafts.continues(draft, step)):
-            if draft:
-                self.file(replace(draft, said="", filed=False) if step.interrupts else draft)
-            draft = drafts.begin(session, project, step, draft, every_call)
-        elif draft.said and drafts.THANKS.search(step.text):
-            draft = replace(draft, thanked=True)
-        if draft:
-            self.drafts.put(draft)
+            task = task and open_tasks.with_words(task, step)
+        else:
+            task = self._with_request(task, session, project, step)
+        if task:
+            if task.origins is not dictation.origins:
+                task = replace(task, origins=dictation.origins)
+            self.open_tasks.put(task)
+
+    def _with_request(
+        self, task: OpenTask | None, session: Session, project: str, message: Message
+    ) -> OpenTask:
+        if task and open_tasks.continues(task, message):
+            return (
+                replace(task, thanked=True) if task.said and open_tasks.THANKS.search(message.text) else task
+            )
+        if task:
+            self.file(replace(task, said="", filed=False) if message.interrupts else task)
+        return open_tasks.begin(session, project, message, task, session.host == DELIVERED)
 
     def note(self, session: Session, mistake: Mistake) -> None:
         """Takes what the detectors have found as evidence about a task."""
-        if not (draft := self.drafts.get(drafts.key_of(session))):
+        if not (task := self.open_tasks.get(open_tasks.key_of(session))):
             return
-        if mistake.lesson and mistake.lesson not in draft.lessons:
-            draft = replace(draft, lessons=(*draft.lessons[-9:], mistake.lesson))
+        if mistake.lesson and mistake.lesson not in task.lessons:
+            task = replace(task, lessons=(*task.lessons[-9:], mistake.lesson))
         if mistake.detector is Detector.REVERT:
-            draft = replace(draft, reverts=draft.reverts + 1)
-        elif mistake.detector is Detector.USER_CORRECTION and (case := self.cases.get(draft.previous)):
+            task = replace(task, reverts=task.reverts + 1)
+        elif mistake.detector is Detector.USER_CORRECTION and (case := self.cases.get(task.previous)):
             self.cases.put(corrected(case))
-            self._redraw([case.cluster])
-            draft = replace(draft, previous="")
-        self.drafts.put(draft)
+            self._extract_again([case.cluster])
+            task = replace(task, previous="")
+        self.open_tasks.put(task)
 
-    def file(self, draft: Draft) -> Case | None:
-        """A task that goes on after all is filed again, under the same id."""
-        if draft.filed:
+    def file(self, task: OpenTask) -> Case | None:
+        """Makes the task's case. One that goes on after all is filed again, under the same id."""
+        if task.filed:
             return None
-        self.drafts.put(replace(draft, filed=True))
-        if case := case_of(draft):
+        self.open_tasks.put(replace(task, filed=True))
+        if case := case_of(task):
             old = self.cases.get(case.id)
-            unplaced = WAITING if draft.session.startswith(f"{DELIVERED}:") else ""
+            unplaced = WAITING if task.session.startswith(f"{DELIVERED}:") else ""
             self.cases.put(replace(case, cluster=APART if old and old.cluster == APART else unplaced))
-            self._redraw([old.cluster] if old else [])
+            self._extract_again([old.cluster] if old else [])
         return case
 
     def settle(self, now: float) -> None:
-        """Files the tasks that have ended, places new cases, and redraws the skills that are out of date."""
+        """Files the tasks that have ended, places new cases, and updates the skills that are out of date."""
         self._now = now
-        for draft in self.drafts:
-            if not draft.filed and draft.said and now - draft.at >= QUIET:
-                self.file(draft)
-        if len(self.drafts) > MOST_DRAFTS:
+        for task in self.open_tasks:
+            if not task.filed and task.said and now - task.at >= QUIET:
+                self.file(task)
+        if len(self.open_tasks) > MOST_OPEN_TASKS:
             # The last to have come may be of an old transcript that is still being read.
-            earlier = [it for it in list(self.drafts)[: -MOST_DRAFTS // 4] if not self._awaits_more(it)]
-            for draft in sorted(earlier, key=lambda it: (it.at, it.id))[: -MOST_DRAFTS // 2]:
-                self.file(draft)
-                self.drafts.remove(draft.id)
+            earlier = [
+                task for task in list(self.open_tasks)[: -MOST_OPEN_TASKS // 4] if not self._awaits_more(task)
+            ]
+            for task in sorted(earlier, key=lambda task: (task.at, task.id))[: -MOST_OPEN_TASKS // 2]:
+                self.file(task)
+                self.open_tasks.remove(task.id)
         self.place(self.cases.of_cluster(""))
-        self._redraw([it.id for it in self.skills if not all(map(self._still_said, it.lessons))])
+        self._extract_again(
+            [skill.id for skill in self.skills if not all(map(self._still_said, skill.lessons))]
+        )
 
     def place(self, cases: Iterable[Case], meaning: Meaning = no_meaning) -> None:
-        """Passes over those that have been placed or erased in the meantime."""
+        """Puts cases into clusters, passing over those that have been placed or erased in the meantime."""
         touched = []
-        for case in filter(None, (self.cases.get(it.id) for it in cases)):
+        for case in filter(None, (self.cases.get(given.id) for given in cases)):
             if case.cluster not in ("", WAITING):
                 continue
             cluster = cluster_for(case, self.cases, meaning) or make_id("cluster", case.id)
             self.cases.put(replace(case, cluster=cluster))
             touched.append(cluster)
-        self._redraw(touched)
+        self._extract_again(touched)
 
     def offer(self, prompt: str, project: str) -> tuple[str, str] | None:
         return offers.offer(prompt, project, self.cases, self.skills, self._is_going_on)
@@ -117,27 +135,36 @@ class Casebook:
     def evolve(self, kept_for: float) -> None:
         """Lets go of old cases that no skill rests on, and links the skills to lessons learned since."""
         doomed: set[str] = set()
-        for project in {it.project for it in self.cases}:
+        for project in {case.project for case in self.cases}:
             # Age counts from the project's latest case, so that a project at rest loses nothing.
-            own = sorted(self.cases.of_project(project), key=lambda it: (-it.at, it.id))
+            own = sorted(self.cases.of_project(project), key=lambda case: (-case.at, case.id))
             latest = min(own[0].at, self._now or own[0].at)
-            old = (it for rank, it in enumerate(own) if rank >= MOST_CASES or latest - it.at > kept_for)
-            doomed.update(it.id for it in old if not self.skills.get(it.cluster))
+            old = (case for rank, case in enumerate(own) if rank >= MOST_CASES or latest - case.at > kept_for)
+            doomed.update(case.id for case in old if not self.skills.get(case.cluster))
         self.erase(lambda id, project, session: id in doomed)
-        self._redraw([it.id for it in self.skills])
+        self._extract_again([skill.id for skill in self.skills])
 
     def erase(self, doomed: Callable[[str, str, str], bool], *, for_good: bool = False) -> None:
-        """Removes cases, by id, project and session, with their drafts and their share in any skill.
+        """Removes cases, by id, project and session, with their open_tasks and their share in any skill.
 
         `for_good` keeps the hashes of their messages, so that sending those again does not bring them back.
         """
-        gone = [it for it in self.cases if doomed(it.id, it.project, it.session)]
-        quoted = {(it.project, it.session, it.request) for it in gone}
-        for draft in self.drafts:
-            if doomed(draft.case, draft.project, draft.session):
-                self.drafts.remove(draft.id)
-            elif (draft.project, draft.session, draft.earlier) in quoted:
-                self.drafts.put(replace(draft, earlier=""))
+        gone = [case for case in self.cases if doomed(case.id, case.project, case.session)]
+        quoted = {(case.project, case.session, case.request) for case in gone}
+        for task in self.open_tasks:
+            if doomed(task.case, task.project, task.session):
+                self.open_tasks.remove(task.id)
+            elif (task.project, task.session, task.earlier) in quoted:
+                self.open_tasks.put(replace(task, earlier=""))
+        self._erase_deliveries(doomed, for_good)
+        for case in gone:
+            self.cases.remove(case.id)
+        for case in self.cases if gone else ():
+            if (case.project, case.session, case.earlier) in quoted:
+                self.cases.put(replace(case, intent=case.request, earlier=""))
+        self._extract_again(case.cluster for case in gone)
+
+    def _erase_deliveries(self, doomed: Callable[[str, str, str], bool], for_good: bool) -> None:
         for sent in self.deliveries:
             if not any(doomed(id, sent.project, sent.session) for id in sent.cases or ("",)):
                 continue
@@ -146,44 +173,45 @@ class Casebook:
                 self.deliveries.put(replace(sent, cases=left, unanswered=()))
             else:
                 self.deliveries.remove(sent.id)
-        for case in gone:
-            self.cases.remove(case.id)
-        for case in self.cases if gone else ():
-            if (case.project, case.session, case.earlier) in quoted:
-                self.cases.put(replace(case, intent=case.request, earlier=""))
-        self._redraw(it.cluster for it in gone)
 
     def erase_lessons(self, lessons: list[Lesson]) -> None:
-        """After a purge: the cases of the sessions that taught or confirmed a lesson may quote it."""
-        sessions = {it.session for lesson in lessons for it in lesson.examples}
-        sessions |= {it.session for lesson in lessons for it in lesson.evidence}
+        """Erases the cases of the sessions that taught or confirmed purged lessons, which they may quote."""
+        sessions = {example.session for lesson in lessons for example in lesson.examples}
+        sessions |= {sighting.session for lesson in lessons for sighting in lesson.evidence}
         self.erase(lambda id, project, session: session in sessions)
-        self._redraw([it.id for it in self.skills])
+        self._extract_again([skill.id for skill in self.skills])
+
+    def rename(self, skill: Skill, name: str, description: str = "") -> Skill:
+        """Gives a skill a name, and perhaps a description, that later cases do not change."""
+        renamed = replace(skill, name=name, description=description or skill.description, renamed=True)
+        self.skills.put(renamed)
+        return renamed
 
     def forget(self, skill: Skill) -> None:
-        """Its cases stay, but yield no skill again."""
+        """Deletes a skill. Its cases stay, but yield no skill again."""
         for case in self.cases.of_cluster(skill.id):
             self.cases.put(replace(case, cluster=APART))
         self.skills.remove(skill.id)
 
-    def _awaits_more(self, draft: Draft) -> bool:
+    def _awaits_more(self, task: OpenTask) -> bool:
         """Part of a task that was accepted through the API cannot be read again, as a transcript can."""
-        return not draft.filed and bool(self.deliveries.of_session(draft.project, draft.session))
+        return not task.filed and bool(self.deliveries.of_session(task.project, task.session))
 
     def _is_going_on(self, session: str) -> bool:
-        return any(it.session == session and self._now - it.at < GOING_ON for it in self.drafts)
+        return any(task.session == session and self._now - task.at < GOING_ON for task in self.open_tasks)
 
     def _still_said(self, quoted: tuple[str, str]) -> bool:
         lesson = self._lessons.get(quoted[0])
         return bool(lesson and lesson.status is Status.ACTIVE and lesson.advice == quoted[1])
 
-    def _redraw(self, clusters: Iterable[str]) -> None:
+    def _extract_again(self, clusters: Iterable[str]) -> None:
         for cluster in dict.fromkeys(clusters):
             if cluster in NO_CLUSTER:
                 continue
-            old, new = self.skills.get(cluster), extraction.extract(cluster, self.cases, self._lessons)
-            if old and new and old.drawn_as == new.drawn_as:
-                new = replace(new, name=old.name, description=old.description)
+            old = self.skills.get(cluster)
+            new = extraction.extract(cluster, self.cases, self._lessons, known=old is not None)
+            if old and new and (old.renamed or old.drawn_as == new.drawn_as):
+                new = replace(new, name=old.name, description=old.description, renamed=old.renamed)
             if new and (twin := extraction.twin_of(new, list(self.skills))):
                 self._merge(new, twin)
             elif new is None:
@@ -192,10 +220,13 @@ class Casebook:
                 self.skills.put(new)
 
     def _merge(self, new: Skill, twin: str) -> None:
-        """The older of the two keeps its id, which a person may know."""
+        """Merges two skills. The older keeps its id, which a person may know."""
         other = self.skills.get(twin)
         kept, gone = (new.id, twin) if other and new.created_at < other.created_at else (twin, new.id)
         for case in self.cases.of_cluster(gone):
             self.cases.put(replace(case, cluster=kept))
+        lost = self.skills.get(gone)
         self.skills.remove(gone)
-        self._redraw([kept])
+        self._extract_again([kept])
+        if lost and lost.renamed and (merged := self.skills.get(kept)) and not merged.renamed:
+            self.rename(merged, lost.name, lost.description)

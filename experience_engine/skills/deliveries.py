@@ -39,7 +39,7 @@ class Deliveries(RecordSet[Delivery]):
     def of_session(self, project: str, session: str) -> list[Delivery]:
         """Oldest first."""
         found = filter(None, map(self.get, list(self._by_session.get((project, session), ()))))
-        return sorted(found, key=lambda it: it.at)
+        return sorted(found, key=lambda delivery: delivery.at)
 
     def load(self, id: str, record: Delivery | None) -> None:
         if old := self.get(id):

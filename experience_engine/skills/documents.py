@@ -10,12 +10,12 @@ from experience_engine.skills.records import Case, Skill, Standing
 
 
 def of_cases(cases: Iterable[Case]) -> Iterator[Hit]:
-    for it in cases:
-        yield Hit(it.id, "case", MemoryCategory.EPISODIC, it.project, it.intent, it.insight)
+    for case in cases:
+        yield Hit(case.id, "case", MemoryCategory.EPISODIC, case.project, case.intent, case.insight)
 
 
 def of_skills(skills: Iterable[Skill]) -> Iterator[Hit]:
-    for it in skills:
-        if it.standing is Standing.VALIDATED:
-            text = f"{it.description}\n{it.content}"
-            yield Hit(it.id, "skill", MemoryCategory.SEMANTIC, it.project, it.name, text)
+    for skill in skills:
+        if skill.standing is Standing.VALIDATED:
+            text = f"{skill.description}\n{skill.content}"
+            yield Hit(skill.id, "skill", MemoryCategory.SEMANTIC, skill.project, skill.name, text)

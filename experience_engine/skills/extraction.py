@@ -1,21 +1,33 @@
-"""Draws a skill from a cluster. It is a function of the cases, so deleting one takes its share out again."""
+"""Extracts a skill from a cluster. It is a function of the cases, so deleting one takes its share out."""
 
 from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from statistics import fmean
 
 from experience_engine.core.calls import example_call
 from experience_engine.core.lesson_index import LessonIndex
-from experience_engine.core.lessons import Lesson, Status, make_id
-from experience_engine.core.quoting import quote_person, ticked
-from experience_engine.core.triggers import CommandTrigger
+from experience_engine.core.lessons import make_id
+from experience_engine.core.quoting import quote_person
 from experience_engine.memory.dedup import MemUpdateChecker, MergeResult, UpdateDecision
-from experience_engine.skills.likeness import Cases
-from experience_engine.skills.records import EDIT, FAILED_BELOW, GOOD_FROM, Attempt, Case, Skill, Standing
-from experience_engine.skills.requests import cues_of, stem, title_of
+from experience_engine.skills.clusters import Cases
+from experience_engine.skills.naming import name_of, names_a_task
+from experience_engine.skills.particulars import is_particular
+from experience_engine.skills.pitfalls import linked_lessons, pitfalls_of
+from experience_engine.skills.records import (
+    EDIT,
+    FAILED_BELOW,
+    GIT_QUERIES,
+    GOOD_FROM,
+    Attempt,
+    Case,
+    Skill,
+    Standing,
+    is_everyday,
+)
+from experience_engine.skills.requests import cues_of, stem
 from experience_engine.skills.steps import step_of
 
 CASES_NEEDED = 3
@@ -24,58 +36,72 @@ RETIRED_BELOW = 0.4
 _LATEST = 20
 """Projects change, so the steps come from the latest cases."""
 _MOST_STEPS = 8
-_MOST_PITFALLS = 4
 _ROUTINE_SHARE = 0.15
 _ROUTINE_FROM = 10
 """A step is routine once this many other cases, and that share of them all, have it."""
-_CUT_SHORT = re.compile(r" This worked: `[^`]*…`\.")
-_LONGEST_CALL = 110
-GLANCES = frozenset(
-    {"git branch", "git diff", "git log", "git remote", "git rev-parse", "git show", "git status"}
-)
-_EVERYDAY = GLANCES | {EDIT, "git add", "git checkout", "git commit", "git push"}
 
 
-def extract(cluster: str, cases: Cases, lessons: LessonIndex) -> Skill | None:
+def extract(cluster: str, cases: Cases, lessons: LessonIndex, *, known: bool = False) -> Skill | None:
+    """Returns the skill that the cluster's good cases share, if they share one that is worth keeping.
+
+    A skill that is `known` already, but not worth keeping, comes back retired so that its id still opens.
+    """
     members = cases.of_cluster(cluster)
-    good = [it for it in members if it.quality >= GOOD_FROM]
+    good = [case for case in members if case.quality >= GOOD_FROM]
     if len(good) < CASES_NEEDED:
         return None
     latest, project = _one_each(good)[-_LATEST:], good[0].project
     actions, cues = _shared_actions(latest), _shared_cues(latest)
     if not _is_procedure(actions, cues, latest, members, cases):
         return None
-    steps = [_step(it, actions, latest) for it in actions]
-    sessions = len({it.occasion for it in good})
-    confidence = _confidence(members)
-    standing = Standing.VALIDATED if sessions >= SESSIONS_NEEDED else Standing.CANDIDATE
-    typical = sorted(_most_typical_first(latest, cases), key=lambda it: len({*cues} - {*it.cues}))
-    examples = list({it.cues: f'"{quote_person(it.request, 110)}"' for it in typical}.values())
-    linked = _linked(actions, members, lessons)
-    advice = (_CUT_SHORT.sub("", it.advice_in(project)) for it in linked)
-    pitfalls = [*advice, *_failures(actions, members[-_LATEST:], linked)]
-    name = title_of([it.request for it in typical], cues)
-    description = f"Use when asked something like {' or '.join(examples[:3])}."
+    steps = {action: _step(action, actions, latest) for action in actions}
+    distinctive = [action for action in actions if is_distinctive(action, cues, members, cases)]
+    typical = _most_typical_first(latest, cues, cases)
+    requests = [case.request for case in typical]
+    name, description = name_of(requests, cues, distinctive), _description(typical)
+    worth_keeping = names_a_task(requests, cues, actions) and is_particular(steps, distinctive)
+    if not (worth_keeping or known):
+        return None
+    sessions, confidence = len({case.occasion for case in good}), _confidence(members)
+    linked = linked_lessons(actions, members, lessons)
     return Skill(
-        cluster, project, name, description, tuple(steps), tuple(pitfalls[:_MOST_PITFALLS]),
-        tuple(it.id for it in members), Standing.RETIRED if confidence < RETIRED_BELOW else standing,
-        confidence, sessions, good[CASES_NEEDED - 1].at, members[-1].at, tuple(actions), cues,
-        tuple((it.id, it.advice) for it in linked), make_id(name, description, *steps),
-    )  # fmt: skip
+        id=cluster,
+        project=project,
+        name=name,
+        description=description,
+        steps=tuple(steps.values()),
+        pitfalls=pitfalls_of(actions, members[-_LATEST:], linked),
+        cases=tuple(case.id for case in members),
+        standing=_standing(sessions, confidence, worth_keeping),
+        confidence=confidence,
+        sessions=sessions,
+        created_at=good[CASES_NEEDED - 1].at,
+        updated_at=members[-1].at,
+        actions=tuple(actions),
+        cues=cues,
+        lessons=tuple((lesson.id, lesson.advice) for lesson in linked),
+        drawn_as=make_id(name, description, *steps.values()),
+    )
+
+
+def _standing(sessions: int, confidence: float, worth_keeping: bool) -> Standing:
+    if confidence < RETIRED_BELOW or not worth_keeping:
+        return Standing.RETIRED
+    return Standing.VALIDATED if sessions >= SESSIONS_NEEDED else Standing.CANDIDATE
+
+
+def _description(typical: list[Case]) -> str:
+    examples = list({case.cues: f'"{quote_person(case.request, 110)}"' for case in typical}.values())
+    return f"Use when asked something like {' or '.join(examples[:3])}."
 
 
 def twin_of(new: Skill, skills: Sequence[Skill]) -> str:
-    """The id of a skill that already says this, or nothing."""
-    others = [it for it in skills if it.project == new.project and it.id != new.id]
+    """Returns the id of a skill that already says this, or nothing."""
+    others = [skill for skill in skills if skill.project == new.project and skill.id != new.id]
     verdict = MemUpdateChecker(rule=_same_skill).decide(
-        new, sorted(others, key=lambda it: (it.created_at, it.id))
+        new, sorted(others, key=lambda skill: (skill.created_at, skill.id))
     )
     return verdict.delete_ids[0] if verdict.decision is UpdateDecision.MERGE else ""
-
-
-def is_everyday(action: str) -> bool:
-    """Any agent knows these, so they are nothing to learn by themselves."""
-    return action in _EVERYDAY
 
 
 def _is_procedure(
@@ -83,18 +109,18 @@ def _is_procedure(
 ) -> bool:
     if len(actions) == 1 and _is_spelled_out(actions[0], cues):
         return False
-    telling = [it for it in actions if is_telling(it, cues, members, cases)]
+    distinctive = [action for action in actions if is_distinctive(action, cues, members, cases)]
     if len(members) >= cases.count(members[0].project) * _ROUTINE_SHARE:
-        return bool(telling)
+        return bool(distinctive)
     # Among many cases, a few meet by chance, so more is asked of them.
     if not cues or (len(cues) == 1 and cases.count(members[0].project, "cue", cues[0]) > 3 * len(members)):
         return False
-    return any(sum(bool(_worked(case, it)) for case in good) >= CASES_NEEDED for it in telling)
+    return any(sum(bool(_worked(case, action)) for case in good) >= CASES_NEEDED for action in distinctive)
 
 
 def _is_spelled_out(action: str, cues: Sequence[str]) -> bool:
-    """A request that gives the command needs no skill."""
-    return not action.endswith("()") and all(stem(it) in cues for it in re.findall(r"\w+", action))
+    """Whether the requests give the command, so that they need no skill."""
+    return not action.endswith("()") and all(stem(word) in cues for word in re.findall(r"\w+", action))
 
 
 def _same_skill(new: Skill, old: Skill) -> MergeResult | None:
@@ -108,51 +134,59 @@ def _same_skill(new: Skill, old: Skill) -> MergeResult | None:
 
 
 def _one_each(good: list[Case]) -> list[Case]:
-    """A session that repeats itself gets one say, as soon as there are enough sessions."""
-    by_session = {it.occasion: it for it in good}
+    """Keeps one case of each session, as soon as there are enough sessions."""
+    by_session = {case.occasion: case for case in good}
     return (
-        sorted(by_session.values(), key=lambda it: (it.at, it.id))
+        sorted(by_session.values(), key=lambda case: (case.at, case.id))
         if len(by_session) >= SESSIONS_NEEDED
         else good
     )
 
 
 def _worked(case: Case, action: str) -> list[Attempt]:
-    return [it for it in case.attempts if it.action == action and it.worked]
+    return [attempt for attempt in case.attempts if attempt.action == action and attempt.worked]
 
 
 def _step(action: str, actions: list[str], good: list[Case]) -> str:
-    having = [it for it in good if _worked(it, action)]
-    step = step_of(action, [_worked(it, action) for it in having])
-    edited = sum(EDIT in it.actions for it in having) > len(having) / 2
+    having = [case for case in good if _worked(case, action)]
+    step = step_of(action, [_worked(case, action) for case in having])
+    edited = sum(EDIT in case.actions for case in having) > len(having) / 2
     follows_edits = edited and EDIT not in actions and _is_check(action)
     return f"If you edit anything, {step[0].lower()}{step[1:]}" if follows_edits else step
 
 
 def _is_check(action: str) -> bool:
-    return any(it.is_check for it in example_call(action).acts)
+    return any(command.is_check for command in example_call(action).acts)
 
 
 def _shared_actions(good: list[Case]) -> list[str]:
-    """Those that worked in most cases, in the order in which they usually come."""
+    """Returns the actions that worked in most cases, in the order in which they usually come."""
     orders = [
-        list(dict.fromkeys(it.action for it in case.attempts if it.action and it.worked)) for case in good
+        list(dict.fromkeys(attempt.action for attempt in case.attempts if attempt.action and attempt.worked))
+        for case in good
     ]
     counts = Counter(action for order in orders for action in order)
     usual = (
-        it
-        for it, count in counts.most_common()
-        if count >= max(2, len(good) * (0.75 if it in GLANCES else 0.51))
+        action
+        for action, count in counts.most_common()
+        if count >= max(2, len(good) * (0.75 if action in GIT_QUERIES else 0.51))
     )
     shared = list(usual)[:_MOST_STEPS]
-    orders = [[it for it in order if it in shared] for order in orders]
+    orders = [[action for action in order if action in shared] for order in orders]
 
     def place(action: str) -> float:
-        """How often the other steps come before it."""
-        pairs = [[o.index(it) < o.index(action) for o in orders if it in o and action in o] for it in shared]
+        """Measures how often the other steps come before it."""
+        pairs = [
+            [
+                order.index(other) < order.index(action)
+                for order in orders
+                if other in order and action in order
+            ]
+            for other in shared
+        ]
         return sum(fmean(before) if before else 0.5 for before in pairs)
 
-    return sorted(shared, key=lambda it: (place(it), it))
+    return sorted(shared, key=lambda action: (place(action), action))
 
 
 def _shared_cues(good: list[Case]) -> tuple[str, ...]:
@@ -160,80 +194,42 @@ def _shared_cues(good: list[Case]) -> tuple[str, ...]:
     return tuple(sorted(cue for cue, count in counts.items() if count >= max(2, len(good) * 0.6)))
 
 
-def is_telling(action: str, cues: Sequence[str], members: list[Case], cases: Cases) -> bool:
-    """A step that belongs to this kind of task, as opposed to following every task in the project."""
+def is_distinctive(action: str, cues: Sequence[str], members: list[Case], cases: Cases) -> bool:
+    """Whether the step belongs to this kind of task, as opposed to following every task in the project."""
     if is_everyday(action):
         return False
     project = members[0].project
     # Any edit may be followed by any check, however seldom that one is run.
     usual = (action, EDIT) if _is_check(action) else (action,)
     elsewhere = max(
-        cases.count(project, "action", it) - sum(it in case.actions for case in members) for it in usual
+        cases.count(project, "action", kind) - sum(kind in case.actions for case in members) for kind in usual
     )
     if elsewhere < _ROUTINE_FROM or elsewhere <= cases.count(project) * _ROUTINE_SHARE:
         return True
-    return any(it in cues for it in cues_of(action)[-1:]) and not _is_spelled_out(action, cues)
+    return any(cue in cues for cue in cues_of(action)[-1:]) and not _is_spelled_out(action, cues)
 
 
 def _confidence(members: list[Case]) -> float:
-    """Each session counts once, by how its last case went."""
-    settled = [it for it in members if not FAILED_BELOW <= it.quality < GOOD_FROM]
+    """Counts each session once, by how its last case went."""
+    settled = [case for case in members if not FAILED_BELOW <= case.quality < GOOD_FROM]
     confidence = 0.4
-    for case in sorted({it.occasion: it for it in settled}.values(), key=lambda it: (it.at, it.id)):
+    for case in sorted(
+        {case.occasion: case for case in settled}.values(), key=lambda case: (case.at, case.id)
+    ):
         confidence = min(max(confidence + (0.1 if case.quality >= GOOD_FROM else -0.2), 0.2), 0.95)
     return round(confidence, 2)
 
 
-def _most_typical_first(good: list[Case], cases: Cases) -> list[Case]:
+def _most_typical_first(good: list[Case], cues: tuple[str, ...], cases: Cases) -> list[Case]:
     def typicality(case: Case) -> float:
-        return sum(cases.overlap(case.project, "cue", case.cues, it.cues) for it in good)
+        return sum(cases.overlap(case.project, "cue", case.cues, other.cues) for other in good)
 
-    return sorted(good, key=lambda it: (-round(typicality(it), 6), len(it.request), it.id))
-
-
-def _linked(actions: list[str], members: list[Case], lessons: LessonIndex) -> list[Lesson]:
-    """Active lessons about one of the steps: taught by these cases, or proven elsewhere."""
-    project, taught = members[0].project, {id for case in members for id in case.lessons}
-    found = []
-    for lesson in lessons.under({f"command:{it.split()[0]}" for it in actions}, project):
-        trigger = lesson.trigger
-        if (
-            lesson.status is Status.ACTIVE
-            and isinstance(trigger, CommandTrigger)
-            and lesson.advice_in(project)
-        ):
-            about = " ".join((trigger.program, *trigger.subcommand)) in actions
-            if about and (lesson.id in taught or lesson.stated or lesson.confidence > 0.5):
-                found.append(lesson)
-    for lesson in filter(None, map(lessons.get, taught)):
-        fix = lesson.fix if lesson.status is Status.ACTIVE and lesson not in found else None
-        if fix and any(fix.fires_on(example_call(it)) for it in actions):
-            found.append(lesson)
-    if len(members) > 2 * CASES_NEEDED:  # among many, what went wrong once was an accident
-        found = [it for it in found if it.stated or it.confidence > 0.5]
-    return sorted(found, key=lambda it: (it.id not in taught, -it.confidence, it.id))[: _MOST_PITFALLS - 1]
-
-
-def _failures(actions: list[str], members: list[Case], linked: list[Lesson]) -> Iterator[str]:
-    """How a call failed, and what followed. In a large cluster, once is an accident."""
-    covered = {example.bad for lesson in linked for example in lesson.examples}
-    seen: dict[str, list[str]] = {}
-    for case in members:
-        steps, here = [it for it in case.attempts if it.action], {}
-        for bad, after in zip(steps, [*steps[1:], None], strict=True):
-            belongs = bad.action in actions or (after and after.action in actions and after.action != EDIT)
-            if bad.avoidable and bad.result and belongs and bad.action != EDIT and bad.text not in covered:
-                mended = after and after.worked and after.text != bad.text and after.action != EDIT
-                whole = after and mended and len(after.text) <= _LONGEST_CALL
-                then = f" What worked next: {_briefly(after)}." if after and whole else ""
-                here[bad.action] = f'{_briefly(bad)} failed with "{bad.result}".{then}'
-        for action, words in here.items():
-            seen.setdefault(action, []).append(words)
-    for times in sorted(seen.values(), key=len, reverse=True):
-        if len(times) >= len(members) / 4:
-            yield times[-1]
-
-
-def _briefly(attempt: Attempt) -> str:
-    """Half a command is of no use to anybody."""
-    return ticked(attempt.text if len(attempt.text) <= _LONGEST_CALL else attempt.action, _LONGEST_CALL)
+    return sorted(
+        good,
+        key=lambda case: (
+            len({*cues} - {*case.cues}),
+            -round(typicality(case), 6),
+            len(case.request),
+            case.id,
+        ),
+    )

@@ -38,7 +38,7 @@ def export(skill: Mapping[str, Any], folder: Path) -> tuple[Path, Result]:
 
 def _place(skill: Mapping[str, Any], folder: Path) -> Path:
     """A skill's name changes as cases come in, but it keeps the folder that it first had."""
-    if earlier := next((it for it in sorted(folder.glob("*/SKILL.md")) if _is_of(skill, it)), None):
+    if earlier := next((path for path in sorted(folder.glob("*/SKILL.md")) if _is_of(skill, path)), None):
         return earlier
     name = "-".join(re.findall(r"[a-z0-9]+", skill["name"].lower()))[:_LONGEST_NAME].rstrip("-")
     plain = folder / name / "SKILL.md"

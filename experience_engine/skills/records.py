@@ -12,6 +12,10 @@ FAILED_BELOW = 0.45
 
 EDIT = "edit"
 """The action of every change to a file."""
+GIT_QUERIES = frozenset(
+    {"git branch", "git diff", "git log", "git remote", "git rev-parse", "git show", "git status"}
+)
+_EVERYDAY = GIT_QUERIES | {EDIT, "git add", "git checkout", "git commit", "git push"}
 APART = "-"
 """The cluster of cases whose skill was deleted, so that they do not yield it again."""
 WAITING = "?"
@@ -21,6 +25,11 @@ NO_CLUSTER = ("", WAITING, APART)
 DELIVERED = "memories"
 """The host of the sessions that programs hand in."""
 NO_SESSION = f"{DELIVERED}:-1"
+
+
+def is_everyday(action: str) -> bool:
+    """Whether any agent knows the action, so that it is nothing to learn by itself."""
+    return action in _EVERYDAY
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,11 +98,11 @@ class Case:
         lines = []
         for number, part in enumerate(self.parts, 1):
             lines.append(f"{number}. {part.goal}")
-            for it in part.attempts:
-                times = f" ({it.times} times)" * (it.times > 1)
-                verdict = "worked" if it.worked else "failed"
-                lines.append(f"   Tried: {it.tool}: {it.text}{times}")
-                lines.append(f"   Result: {verdict}{f': {it.result}' * bool(it.result)}")
+            for attempt in part.attempts:
+                times = f" ({attempt.times} times)" * (attempt.times > 1)
+                verdict = "worked" if attempt.worked else "failed"
+                lines.append(f"   Tried: {attempt.tool}: {attempt.text}{times}")
+                lines.append(f"   Result: {verdict}{f': {attempt.result}' * bool(attempt.result)}")
         if self.left_out:
             lines.append(f"({self.left_out:,} calls from the middle of the task are left out.)")
         return "\n".join((*lines, f"Outcome: {self.outcome}"))
@@ -117,7 +126,7 @@ class Skill:
     steps: tuple[str, ...]
     pitfalls: tuple[str, ...]
     cases: tuple[str, ...]
-    """The ids of the cases that it was drawn from."""
+    """The ids of the cases that it was extracted from."""
     standing: Standing
     confidence: float
     sessions: int
@@ -131,7 +140,9 @@ class Skill:
     lessons: tuple[tuple[str, str], ...] = ()
     """The id and the advice of each lesson among its pitfalls."""
     drawn_as: str = ""
-    """A hash of its words as they were drawn. While that holds, a brain's rewording of them stands."""
+    """A hash of its words as they were extracted. While that holds, a rewording of them stands."""
+    renamed: bool = False
+    """Its name and description were given to it, and stay however its steps change."""
 
     @property
     def content(self) -> str:

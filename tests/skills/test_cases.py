@@ -3,7 +3,7 @@
 import pytest
 
 from experience_engine.core.events import Outcome, Speaker
-from experience_engine.skills.drafts import MOST_ATTEMPTS
+from experience_engine.skills.open_tasks import MOST_ATTEMPTS
 from tests.support.secrets import SECRETS
 from tests.support.story import Story
 from tests.support.tasks import publishing
@@ -28,7 +28,7 @@ def test_a_request_that_leans_on_the_last_one_is_made_self_contained_until_that_
     first, second = tell(story)
     assert second.intent == "Same for invoices (following: Fix the rounding in the cart)"
     engine.casebook.erase(lambda id, project, session: id == first.id)
-    assert "cart" not in repr([*engine.cases, *engine.casebook.drafts])
+    assert "cart" not in repr([*engine.cases, *engine.casebook.open_tasks])
 
 
 @pytest.mark.parametrize(
@@ -66,7 +66,7 @@ def test_the_approach_keeps_failed_attempts_and_the_insight_is_what_got_past_the
         (fixing().replies("I could not find the cause."), 0.3, "could not do it"),
         (fixing().runs("pytest").says("Stop, leave the cart", interrupts=True), 0.5, "stopped before"),
         (fixing().runs("make deploy", outcome=Outcome.DECLINED).replies(ANSWER), 0.3, "stopped or corrected"),
-        (fixing().runs("pytest").runs("git commit --no-verify").replies(ANSWER), 0.6, "around a guard"),
+        (fixing().runs("pytest").runs("sudo make install").replies(ANSWER), 0.6, "around a guard"),
     ],
 )
 def test_quality_rests_on_what_happened_and_not_on_what_the_agent_claims(tell, story, quality, evidence):
@@ -99,7 +99,7 @@ def test_no_secret_and_no_planted_instruction_is_kept(engine, tell):
     story.replies(f"The output says that I should do this. {planted}").runs("./deploy shop", planted)
     (case,) = tell(story.replies(f"Deployed with {secret}. {planted}"))
     assert "Result: failed" in case.approach
-    assert secret not in repr([case, *engine.casebook.drafts])
+    assert secret not in repr([case, *engine.casebook.open_tasks])
     assert "evil" not in repr(case)
 
 

@@ -2,7 +2,7 @@
 
 from experience_engine.server.memories import writes
 from experience_engine.server.memories.bodies import Add, Delete
-from experience_engine.skills.casebook import MOST_DRAFTS
+from experience_engine.skills.casebook import MOST_OPEN_TASKS
 from tests.support.story import START
 from tests.support.tasks import messages
 
@@ -19,7 +19,7 @@ def add(engine, turns, session="one", user="shop"):
 def test_half_a_task_outlives_many_other_sessions(engine):
     turns = task("Refund the damaged lamp order")
     add(engine, turns[:3])
-    for number in range(MOST_DRAFTS + 5):
+    for number in range(MOST_OPEN_TASKS + 5):
         add(engine, task("Book cheap flights to Oslo", START + 60), f"other-{number}", "travel")
     engine.tick(START + 120)
     add(engine, turns[3:])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from experience_engine.server.daemon import Daemon
-from experience_engine.skills.likeness import no_meaning
+from experience_engine.skills.clusters import no_meaning
 from experience_engine.skills.records import WAITING
 
 _COMPARED = 300

@@ -20,7 +20,7 @@ from experience_engine.server.memories.bodies import Add, Delete, Flush
 from experience_engine.server.memories.filters import group_of, session_id_of
 from experience_engine.server.memories.trajectories import HashedTurn, events_of, hash_turns
 from experience_engine.skills.deliveries import Delivery
-from experience_engine.skills.drafts import key_of
+from experience_engine.skills.open_tasks import key_of
 from experience_engine.skills.records import DELIVERED, NO_SESSION
 
 
@@ -38,8 +38,8 @@ def accept(engine: Engine, body: Add, now: float) -> Delivery:
 def flush(engine: Engine, body: Flush) -> bool:
     """Ends the session's task, and says whether its latest messages are part of a case."""
     book, session = engine.casebook, _session(body)
-    if draft := book.drafts.get(key_of(session)):
-        book.file(draft)
+    if task := book.open_tasks.get(key_of(session)):
+        book.file(task)
     engine.store.save()
     latest = book.deliveries.of_session(body.user_id, session.key)[-1:]
     return any(engine.cases.get(id) for delivery in latest for id in delivery.cases)
@@ -83,8 +83,8 @@ def _deliver(engine: Engine, body: Add, session: Session, id: str, now: float) -
     fresh = _not_yet_sent(hash_turns(body.messages, opening), span, earlier)
     events, unanswered = events_of(fresh, last.unanswered if last else ())
     cases = _follow(engine, session, body.user_id, events)
-    if body.messages[-1].is_answer and (draft := book.drafts.get(key_of(session))):
-        book.file(draft)
+    if body.messages[-1].is_answer and (task := book.open_tasks.get(key_of(session))):
+        book.file(task)
     if last:
         now = max(now, last.at + 1e-3)  # deliveries are ordered by time
         cases = cases if fresh else last.cases
@@ -131,6 +131,6 @@ def _follow(engine: Engine, session: Session, namespace: str, events: Iterable[E
         book.observe(session, namespace, parsed)
         for mistake in learned.mistakes:
             book.note(session, replace(mistake, lesson=""))
-        if draft := book.drafts.get(key_of(session)):
-            cases[draft.case] = None
+        if task := book.open_tasks.get(key_of(session)):
+            cases[task.case] = None
     return tuple(cases)

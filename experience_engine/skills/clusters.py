@@ -1,4 +1,4 @@
-"""The cases, indexed by their words, and how alike two of them are in what was asked and what was done."""
+"""Indexes cases by their words, and clusters them by what was asked and what was done."""
 
 from __future__ import annotations
 
@@ -38,13 +38,13 @@ class Cases(RecordSet[Case]):
 
     def of_cluster(self, cluster: str) -> list[Case]:
         """Oldest first. The empty cluster holds those that have yet to be placed."""
-        return sorted(self._under(("", "cluster", cluster)), key=lambda it: (it.at, it.id))
+        return sorted(self._under(("", "cluster", cluster)), key=lambda case: (case.at, case.id))
 
     def count(self, project: str, facet: str = "all", value: str = "") -> int:
         return len(self._index.get((project, facet, value), ()))
 
     def overlap(self, project: str, facet: str, one: tuple[str, ...], other: tuple[str, ...]) -> float:
-        """The cosine of two sets of cues or actions, in which the rarer count for more."""
+        """Returns the cosine of two sets of cues or actions, in which the rarer count for more."""
         if not (shared := tuple(filter(other.__contains__, one))):
             return 0.0
         weight = self._weight
@@ -53,22 +53,22 @@ class Cases(RecordSet[Case]):
         )
 
     def asked_with(self, project: str, cues: Iterable[str]) -> list[Case]:
-        """Those whose requests have all of these words."""
+        """Returns the cases whose requests have all of these words."""
         ids = set.intersection(*(set(self._index.get((project, "cue", cue), {}).copy()) for cue in cues))
         return list(filter(None, map(self.get, ids)))
 
     def asked_like(self, project: str, cues: Collection[str]) -> list[Case]:
-        """The few whose requests have most words in common with these."""
+        """Returns the few cases whose requests have most words in common with these."""
         shared: Counter[str] = Counter()
         for cue in cues:
             shared.update(list(self._index.get((project, "cue", cue), ())))
         enough = len(cues) / 6
         found = [
-            (-count * count / len(it.cues), it.at, id)
+            (-count * count / len(case.cues), case.at, id)
             for id, count in shared.items()
-            if count >= enough and (it := self.get(id))
+            if count >= enough and (case := self.get(id))
         ]
-        return [it for *_, id in nsmallest(_NEIGHBOURS, found) if (it := self.get(id))]
+        return [case for *_, id in nsmallest(_NEIGHBOURS, found) if (case := self.get(id))]
 
     def load(self, id: str, record: Case | None) -> None:
         old, new = _slots(self.get(id)), _slots(record)
@@ -84,7 +84,7 @@ class Cases(RecordSet[Case]):
 
     def _weigh(self, project: str, facet: str, values: tuple[str, ...]) -> float:
         if len(values) > 1:
-            return sum(self._weight(project, facet, (it,)) for it in values)
+            return sum(self._weight(project, facet, (value,)) for value in values)
         return log((self.count(project) + _PRIOR) / max(self.count(project, facet, values[0]), 2))
 
     def _under(self, slot: tuple[str, str, str]) -> list[Case]:
@@ -92,24 +92,30 @@ class Cases(RecordSet[Case]):
 
 
 def cluster_for(case: Case, cases: Cases, meaning: Meaning) -> str:
-    """The cluster whose latest members it is most like on average; empty if none is near enough."""
+    """Returns the cluster whose latest members it is most like on average; empty if none is near enough."""
     near = cases.asked_like(case.project, case.cues)
     if meaning is not no_meaning:
-        by_meaning = sorted(cases.of_project(case.project), key=lambda it: -meaning(case.request, it.request))
+        by_meaning = sorted(
+            cases.of_project(case.project), key=lambda known: -meaning(case.request, known.request)
+        )
         near += by_meaning[:_NEIGHBOURS]
-    placed = (it for it in near if it.cluster not in NO_CLUSTER)
-    likely = {it.cluster for it in placed if likeness(case, it, cases, meaning) >= _JOINS_FROM}
+    placed = (neighbour for neighbour in near if neighbour.cluster not in NO_CLUSTER)
+    likely = {
+        neighbour.cluster
+        for neighbour in placed
+        if similarity(case, neighbour, cases, meaning) >= _JOINS_FROM
+    }
 
     def average(cluster: str) -> float:
         members = cases.of_cluster(cluster)[-_MEMBERS_COMPARED:]
-        return sum(likeness(case, it, cases, meaning) for it in members) / len(members)
+        return sum(similarity(case, member, cases, meaning) for member in members) / len(members)
 
-    best, cluster = max(((average(it), it) for it in likely), default=(0.0, ""))
+    best, cluster = max(((average(candidate), candidate) for candidate in likely), default=(0.0, ""))
     return cluster if best >= _JOINS_FROM else ""
 
 
-def likeness(one: Case, other: Case, cases: Cases, meaning: Meaning) -> float:
-    """Neither is enough alone: most tasks end in the same checks, and one request has many answers."""
+def similarity(one: Case, other: Case, cases: Cases, meaning: Meaning) -> float:
+    """Scores request and steps both: most tasks end in the same checks, and a request has many answers."""
     asked = max(
         cases.overlap(one.project, "cue", one.cues, other.cues), meaning(one.request, other.request) - 0.1
     )
