@@ -18,18 +18,20 @@ def checkout_around(folder: str) -> Path | None:
     """Finds the top of the checkout that holds a folder, which need not exist any more."""
     if not os.path.isabs(folder) or len(folder) > LONGEST_PATH:
         return None
-    start = Path(folder)
-    for candidate in (start, *start.parents):
-        if is_checkout(candidate):
-            # A home that is under git holds settings, and is not the project of every folder in it.
-            return None if candidate != start and candidate == Path.home() else candidate
-    if os.path.isdir(start) and (real := os.path.realpath(start)) != str(start):
-        return checkout_around(real)
-    return None
+    # This runs for every folder that a call touches, where `pathlib` would cost more than the disk.
+    start = candidate = os.path.normpath(folder)
+    while not is_checkout(candidate):
+        if candidate == (parent := os.path.dirname(candidate)):
+            real = os.path.realpath(start) if os.path.isdir(start) else start
+            return None if real == start else checkout_around(real)
+        candidate = parent
+    # A home that is under git holds settings, and is not the project of every folder in it.
+    return None if candidate != start and Path(candidate) == Path.home() else Path(candidate)
 
 
-def is_checkout(folder: Path) -> bool:
-    return os.path.isfile(folder / ".git") or os.path.isfile(folder / ".git" / "HEAD")
+def is_checkout(folder: Path | str) -> bool:
+    git = f"{folder}/.git"
+    return os.path.exists(git) and (os.path.isfile(git) or os.path.isfile(f"{git}/HEAD"))
 
 
 def shared_git_folder(checkout: Path) -> Path:

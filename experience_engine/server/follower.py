@@ -47,7 +47,7 @@ class Reading:
 
 
 class Follower:
-    """It holds the writer's lock for a batch at a time, so that nothing waits for a long file."""
+    """Reads transcripts into the engine, locking for a batch at a time so that no file blocks it."""
 
     def __init__(self, engine: Engine, lock: threading.RLock, stopping: threading.Event) -> None:
         self.skipped = 0
@@ -83,7 +83,7 @@ class Follower:
         return self._read(reader) if reader else Reading(trouble=f"{path} is no longer a transcript.")
 
     def keep_only(self, paths: list[Path]) -> None:
-        """Hosts delete old transcripts, whose cursors would otherwise pile up."""
+        """Drops the cursors of all other transcripts, which pile up as hosts delete old ones."""
         wanted = {make_id(str(path)) for path in paths}
         with self._lock:
             for cursor in self._cursors:

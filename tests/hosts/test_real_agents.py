@@ -11,9 +11,11 @@ from socketserver import StreamRequestHandler, ThreadingTCPServer
 
 import pytest
 
-from experience_engine.core.events import Outcome, Speaker
+from experience_engine.core.calls import ParsedCall
+from experience_engine.core.events import Outcome, Project, Speaker
 from experience_engine.core.moments import SILENCE, Answer, Moment
 from experience_engine.hosts import HOSTS, transcripts_under
+from experience_engine.hosts.projects import project_at
 from tests.hosts.support import COMMAND, apply_all, calls_in, prompts_in, read_all, said_by
 from tests.support.agents import AGENTS, Agent, Say, Shell, Tool, git_project
 from tests.support.attended import opencode_as_server
@@ -145,6 +147,22 @@ def test_edits_and_the_end_of_the_turn_are_reported_and_our_message_is_no_prompt
     ]
     assert [ask.prompt for ask in asks if ask.moment is Moment.PROMPT] == ["Count"]
     assert prompts_in(history_of(name, env)) == ["Count"]
+
+
+def test_an_isolated_claude_subagents_edit_is_reported_and_rooted_at_its_worktree(env, tmp_path, hooked):
+    project, asks = git_project(tmp_path / "shop"), hooked("claude")
+    task = {"description": "Write", "prompt": "Write", "isolation": "worktree", "run_in_background": False}
+    steps = [Tool("Agent", task), Tool("Write", {"file_path": "a.txt", "content": "one"}), Say("Wrote.")]
+
+    Agent("claude", env).run(project, "Delegate it", steps)
+
+    (hooked_edit,) = (ask for ask in asks if ask.moment is Moment.AFTER_CALL and ask.call.changes)
+    (read_edit,) = (call for call in calls_in(history_of("claude", env)) if call.changes)
+    assert hooked_edit.session.agent
+    for call in (hooked_edit.call, read_edit):
+        root = project_at(Project(str(project), str(project)), call).root
+        assert "/.claude/worktrees/" in root
+        assert ParsedCall(call, root).edits == ("a.txt",)
 
 
 def test_advice_grants_no_permission_in_the_one_host_where_a_hook_can(env, tmp_path, hooked):
