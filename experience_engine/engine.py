@@ -29,6 +29,7 @@ from experience_engine.evolution.evolver import Evolver, Run
 from experience_engine.evolution.grouping import worth_embedding
 from experience_engine.hosts.base import Batch
 from experience_engine.hosts.projects import find_project, project_at
+from experience_engine.instructions.following import InstructionFiles, RulesRead
 from experience_engine.learning.learner import Learned, Learner
 from experience_engine.learning.trail import TRAIL_LENGTH
 from experience_engine.learning.upgrade import verify_old_lessons
@@ -117,11 +118,23 @@ class Engine:
         self.agenda = Agenda(desk, *queue, lambda: self.settings, writer)
         self.finder.after_purge.append(self.learner.requests.forget)
         self.finder.after_purge.append(self.sessions.clear)
+        self.instructions = InstructionFiles(
+            store.record_set("instructions", RulesRead),
+            self.lessons,
+            self.history,
+            propose=self.learner.propose,
+            allows=lambda project: self.settings.allows(project),
+            writer=writer,
+        )
+        self.finder.after_purge.append(self.instructions.stop_watching)
 
     def project_of(self, session: Session) -> Project | None:
         """None for one that the settings put out of bounds."""
         project = find_project(session)
-        return project if self.settings.allows(project, session.folder) else None
+        if not self.settings.allows(project, session.folder):
+            return None
+        self.instructions.visit(project)
+        return project
 
     def observe(self, batch: Batch, project: Project | None = None) -> list[Event]:
         """Learns from the events that are new, and returns them."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 
 import click
@@ -33,7 +34,7 @@ def review(
             print_json(decided)
         return
     limit = limit or (_ALL if as_json else _SHOWN)
-    found = connection.call("proposals", project=project_argument(project), limit=limit)
+    found = connection.call("proposals", project=project_argument(project), limit=limit, folder=os.getcwd())
     if as_json:
         print_json(found["proposals"])
     elif not found["total"]:

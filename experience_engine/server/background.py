@@ -13,6 +13,7 @@ from experience_engine.core.errors import ExperienceError
 from experience_engine.hosts import started_at, transcripts_under
 from experience_engine.install.profiles import history_folders
 from experience_engine.server.daemon import Daemon
+from experience_engine.server.instructions import follow_instructions
 from experience_engine.server.memories.placing import place_waiting
 from experience_engine.server.thinking import start_thinking
 from experience_engine.settings import load_settings
@@ -71,6 +72,7 @@ class Background:
             daemon.engine.tick(time.time())
             daemon.engine.store.save()
             daemon.engine.store.refresh()
+        follow_instructions(daemon)
         place_waiting(daemon)
         self._evolve_if_due()
         daemon.backlog = (daemon.backlog[0], daemon.backlog[0])

@@ -47,7 +47,7 @@ class StepTrigger:
     def describe(self) -> str:
         moment = f"running `{self.before}`" if self.before else "ending the turn"
         edited = " or ".join(ticked(self.after_edit)) or "any file"
-        edited += clause(" other than ", ticked(self.unless), " or ")
+        edited += clause(" other than ", ticked(self.unless), ", ")
         if self.after_edit or self.unless or not (self.before and self.needs):
             moment += f" after editing {edited}"
         owed = [f"`{self.needs}` has not passed since the last edit"] if self.needs else []

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from experience_engine import steering, views
@@ -14,7 +14,7 @@ from experience_engine.core.lessons import Lesson, Verdict
 from experience_engine.core.triggers import Trigger
 from experience_engine.engine import Engine
 from experience_engine.hosts.projects import find_project
-from experience_engine.learning.plain_words import command_trigger
+from experience_engine.learning.plain_words import command_trigger, triggers_in
 from experience_engine.server.control.operations import operations, project_named
 from experience_engine.server.daemon import Daemon
 
@@ -29,15 +29,11 @@ def remember(
     holding: tuple[str, ...] = (),
     unless_asked: tuple[str, ...] = (),
 ) -> object:
-    trigger = _spelled_out(command, trigger, without, holding, unless_asked)
-    if project:
-        given, project = project, project_named(daemon.engine, project)
-        place = find_project(Session("", "", given)) if os.path.isabs(given) else Project(project, "")
-        if not daemon.settings.allows(place, given):
-            raise ExperienceError(
-                f"{project} is left out by `exclude` or `team_projects`, so the rule was not kept. "
-                f"Change that in {daemon.home.config_file}."
-            )
+    project = project and _allowed_project(daemon, project)
+    trigger = _command_trigger(command, without, holding) if command else trigger
+    if unless_asked:
+        meant = [trigger] if trigger else triggers_in(text, daemon.engine.history.commands(project))
+        trigger = _unless_asked(meant, unless_asked)
     return _steer(daemon, lambda engine, now: steering.remember(engine, text, project, trigger, now))
 
 
@@ -51,7 +47,11 @@ def edit(
     holding: tuple[str, ...] = (),
     unless_asked: tuple[str, ...] = (),
 ) -> object:
-    trigger = _spelled_out(command, trigger, without, holding, unless_asked)
+    trigger = _command_trigger(command, without, holding) if command else trigger
+    if unless_asked:
+        trigger = _unless_asked(
+            [trigger] if trigger else steering.find(daemon.engine, id).triggers, unless_asked
+        )
     return _steer(daemon, lambda engine, now: steering.edit(engine, id, advice, trigger, now))
 
 
@@ -78,17 +78,29 @@ def purge(daemon: Daemon, id: str = "", project: str = "") -> object:
     return daemon.write(lambda engine: steering.purge_project(engine, project_named(engine, project)))
 
 
-def _spelled_out(
-    command: str,
-    trigger: Trigger | None,
-    without: tuple[str, ...],
-    holding: tuple[str, ...],
-    unless_asked: tuple[str, ...],
-) -> Trigger | None:
-    if command:
-        plain = command_trigger(command, without)
-        trigger = replace(plain, having=(*plain.having, *(f"text:{text}" for text in holding)))
-    return replace(trigger, unless_asked=unless_asked) if trigger and unless_asked else trigger
+def _allowed_project(daemon: Daemon, name: str) -> str:
+    project = project_named(daemon.engine, name)
+    place = find_project(Session("", "", name)) if os.path.isabs(name) else Project(project, "")
+    if not daemon.settings.allows(place, name):
+        raise ExperienceError(
+            f"{project} is left out by `exclude` or `team_projects`, so the rule was not kept. "
+            f"Change that in {daemon.home.config_file}."
+        )
+    return project
+
+
+def _command_trigger(line: str, without: tuple[str, ...], holding: tuple[str, ...]) -> Trigger:
+    plain = command_trigger(line, without)
+    return replace(plain, having=(*plain.having, *(f"text:{text}" for text in holding)))
+
+
+def _unless_asked(triggers: Sequence[Trigger], words: tuple[str, ...]) -> Trigger:
+    if len(triggers) != 1:
+        raise ExperienceError(
+            f"--unless-asked needs one trigger, and the rule has {len(triggers) or 'none'}. "
+            "Give it with an option such as --command."
+        )
+    return replace(triggers[0], unless_asked=words)
 
 
 def _steer(daemon: Daemon, change: Callable[[Engine, float], Lesson]) -> object:

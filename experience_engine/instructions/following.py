@@ -1,0 +1,150 @@
+"""Keeps the lessons that come from instruction files in line with those files."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from experience_engine.core.errors import ExperienceError
+from experience_engine.core.events import Project
+from experience_engine.core.history import History
+from experience_engine.core.lesson_index import LessonIndex
+from experience_engine.core.lessons import Lesson, Status, make_id
+from experience_engine.core.proposals import Proposal, Proposer, Result
+from experience_engine.core.records import RecordSet
+from experience_engine.instructions import files
+from experience_engine.instructions.proposing import proposal_for
+from experience_engine.instructions.sentences import read_instructions
+
+MOST_WATCHED = 16
+"""The files of this many projects, those last in use, are watched for changes."""
+
+
+@dataclass(frozen=True, slots=True)
+class RulesRead:
+    """The rules of a project's files, or of the user's, that have been proposed. None is proposed twice."""
+
+    id: str
+    project: str
+    lessons: Mapping[str, str] = field(default_factory=dict)
+    """For the hash of each rule, the id of its lesson; empty if the verifier turned it down."""
+
+
+class InstructionFiles:
+    def __init__(
+        self,
+        read: RecordSet[RulesRead],
+        lessons: LessonIndex,
+        history: History,
+        propose: Callable[[Proposal, float], Result],
+        allows: Callable[[Project], bool],
+        writer: str,
+    ) -> None:
+        self._read = read
+        self._lessons = lessons
+        self._history = history
+        self._propose = propose
+        self._allows = allows
+        self._writer = writer
+        self._visited: dict[str, str] = {}
+        """The checkout in which each project has been used since the last look."""
+        self._watched: dict[str, str] = {}
+        self._stamps: dict[str, object] = {}
+        self._faults: dict[str, str] = {}
+
+    def visit(self, project: Project) -> None:
+        """Notes that a project is in use. Any thread may call it."""
+        self._visited[project.id] = project.root
+
+    def stop_watching(self) -> None:
+        """Leaves each project alone until it is next used, so that a purged one stays empty."""
+        self._visited.clear()
+        self._watched.clear()
+
+    def follow(self, now: float, env: Mapping[str, str], *, with_users: bool = True) -> None:
+        """Reads the files that have changed. Raises for one that cannot be read, whose rules then stay."""
+        for project in list(self._visited):
+            root = self._visited.pop(project)
+            if os.path.isdir(root):
+                self._watched.pop(project, None)
+                self._watched[project] = root
+        if with_users:
+            self._look("", files.user_files(env), now)
+        for project, root in self._watched.items():
+            if os.path.isdir(root) and self._allows(Project(project, root)):
+                self._look(project, files.project_files(root, env), now)
+        for project in list(self._watched)[:-MOST_WATCHED]:
+            del self._watched[project]
+            self._stamps.pop(project, None)
+            self._faults.pop(project, None)
+        if self._faults:
+            raise ExperienceError(" ".join(self._faults.values()))
+
+    def _look(self, project: str, found: files.Files, now: float) -> None:
+        stamps = files.stamps(found)
+        # Each new day of use may have shown which command "the linter" is.
+        state = stamps, self._history.days(project)[-1:]
+        if self._stamps.get(project) == state:
+            return
+        self._stamps[project] = state
+        self._faults.pop(project, None)
+        try:
+            texts = {name: files.read(found[name]) for name in stamps}
+        except ExperienceError as fault:
+            self._faults[project] = str(fault)
+        else:
+            self._update(project, texts, now)
+
+    def _update(self, project: str, texts: Mapping[str, str], now: float) -> None:
+        id = make_id(self._writer, project)
+        known = record.lessons if (record := self._read.get(id)) else {}
+        parsed = {name: read_instructions(text) for name, text in texts.items()}
+        rules = {
+            make_id(rule.lower()): (rule, name) for name in reversed(parsed) for rule in parsed[name].rules
+        }
+        current = {key: lesson for key, lesson in known.items() if key in rules}
+        # Before the new rules are proposed, so that a reworded rule is not taken for its old self.
+        for lesson_id in set(known.values()) - set(current.values()):
+            self._retire(lesson_id, now)
+        spelled_out = [line for instructions in parsed.values() for line in instructions.commands]
+        commands = [*self._history.commands(project), *spelled_out] if rules else []
+        for key, (rule, name) in rules.items():
+            if key not in current and (proposal := proposal_for(rule, name, project, commands)):
+                current[key] = self._admit(proposal, now)
+        if current != known:
+            self._read.put(RulesRead(id, project, current))
+
+    def _retire(self, lesson_id: str, now: float) -> None:
+        lesson = self._lessons.get(lesson_id)
+        if lesson and lesson.file and lesson.is_live and not lesson.pinned:
+            self._lessons.put(lesson.with_status(Status.ARCHIVED, now))
+
+    def _admit(self, proposal: Proposal, now: float) -> str:
+        """Returns the id of the lesson that stands for the rule."""
+        alike = [
+            lesson
+            for lesson in self._lessons.under([proposal.triggers[0].key], proposal.scope.project)
+            if lesson.triggers == proposal.triggers
+        ]
+        if covering := next((lesson for lesson in alike if _stands_in(lesson, proposal)), None):
+            return covering.id
+        lesson = self._propose(proposal, now).lesson
+        if lesson and lesson.file and lesson.status is Status.ARCHIVED:
+            self._lessons.put(_brought_back(lesson, proposal, now))
+        return lesson.id if lesson else ""
+
+
+def _stands_in(lesson: Lesson, proposal: Proposal) -> bool:
+    """Tells whether the rule is known already, or has been turned down by the person."""
+    is_same_scope = lesson.project == proposal.scope.project
+    is_settled = lesson.status in (Status.ACTIVE, Status.FORGOTTEN)
+    return is_same_scope and (is_settled or (lesson.is_live and bool(lesson.file)))
+
+
+def _brought_back(lesson: Lesson, proposal: Proposal, now: float) -> Lesson:
+    """A rule that was accepted and comes back word for word, as after a change of branch, needs no review."""
+    is_unchanged = lesson.advice == proposal.advice and lesson.triggers == proposal.triggers
+    if proposal.proposer is Proposer.PERSON or (lesson.accepted and is_unchanged):
+        return lesson.with_status(Status.ACTIVE, now)
+    return lesson.sent_to_review(proposal.doubt, now)
