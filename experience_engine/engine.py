@@ -16,7 +16,9 @@ from experience_engine.advice.tally import Tallies, Tally
 from experience_engine.brainwork.agenda import Agenda
 from experience_engine.brainwork.desk import Desk
 from experience_engine.brainwork.jobs import Job, Spending
+from experience_engine.core.actions import PersonAction
 from experience_engine.core.calls import ParsedCall
+from experience_engine.core.checkouts import Checkout, Checkouts
 from experience_engine.core.episodes import Episode, Episodes
 from experience_engine.core.events import DAY, Call, Event, Message, Project, Session
 from experience_engine.core.history import History, Page
@@ -93,6 +95,8 @@ class Engine:
         self.finder.sources["skills"] = lambda: of_skills(self.skills)
         self.episodes = store.record_set("episode", Episode, Episodes())
         self.moves = store.record_set("move", Move, Moves())
+        self.actions = store.record_set("action", PersonAction)
+        self.checkouts = store.record_set("checkout", Checkout, Checkouts(writer))
         self.learner = Learner(self.lessons, self.mistakes, self.history, self.episodes, self.moves)
         open_tasks, deliveries = (
             store.record_set("draft", OpenTask),
@@ -142,6 +146,8 @@ class Engine:
         if not (project := project or self.project_of(session)):
             return []
         fresh = self.seen.admit(session, batch.events)
+        if fresh:
+            self.checkouts.note(project)
         if len(fresh) < len(batch.events):
             # After a restart or a fork, what came before is the background to what is new.
             known = batch.events[: batch.events.index(fresh[0])] if fresh else batch.events
@@ -181,6 +187,7 @@ class Engine:
 
     def advise(self, ask: Ask, project: Project, now: float) -> list[Entry]:
         """What to tell the agent, which is in the ledger from now on."""
+        self.checkouts.note(project)
         project = project_at(project, ask.call) if ask.call else project
         parsed = (
             ParsedCall(ask.call, project.root, self.sessions.of(ask.session).request) if ask.call else None
@@ -238,6 +245,9 @@ class Engine:
         for episode in self.episodes:
             if not self.history.recent(episode.project, 1) and episode.at < limit:
                 self.episodes.remove(episode.id)
+        for entry in self.ledger:
+            if entry.at < limit:
+                self.tallies.keep_counts_of(entry)
         for record_set in (self.ledger, self.evolver.moves, self.evolver.runs, self.casebook.deliveries):
             for record in record_set:
                 if record.at < limit:

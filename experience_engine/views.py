@@ -30,6 +30,14 @@ def summary(lesson: Lesson, now: float) -> Json:
         "pinned": lesson.pinned,
         "created_at": lesson.created_at,
         "confirmed_at": lesson.times(Verdict.CONFIRMED),
+        "conditions": [trigger.describe() for trigger in lesson.triggers],
+        "times_said": lesson.times_said,
+        "accepted": lesson.accepted,
+        "your_verdict": lesson.opinion,
+        "review_reason": lesson.review_reason,
+        "host": lesson.host,
+        "machine": lesson.machine,
+        "file": lesson.file,
     }
 
 
@@ -37,13 +45,15 @@ def detail(engine: Engine, lesson: Lesson, now: float) -> Json:
     return summary(lesson, now) | {
         "claim": lesson.claim,
         "trigger": lesson.trigger and asdict(lesson.trigger),
+        "triggers": list(map(asdict, lesson.triggers)),
+        "sources": list(map(asdict, lesson.sources)),
         "terms": list(map(asdict, rank(lesson, now))),
         "examples": list(map(asdict, lesson.examples)),
         "evidence": list(map(asdict, lesson.evidence)),
         "given": list(map(asdict, engine.ledger.about(lesson.id)[-_RECENT_ADVICE:])),
         "links": [
-            {"relation": it.relation, "outgoing": it.outgoing, "lesson": summary(it.other, now)}
-            for it in graph.links(lesson, engine.lessons)
+            {"relation": link.relation, "outgoing": link.outgoing, "lesson": summary(link.other, now)}
+            for link in graph.links(lesson, engine.lessons)
         ],
     }
 
@@ -60,6 +70,7 @@ def match(found: Match, project: str, now: float) -> Json:
 
 
 def timeline(engine: Engine, topic: str, limit: int = 20) -> list[Lesson]:
+    """Lists the lessons about a topic, in the order in which they replaced each other."""
     hits = engine.finder.search(topic, limit, only="lessons")
     # A timeline is read as one story, so what is only loosely related stays out of it.
     close = (hit.id for hit in hits if hit.score >= max(0.45, 0.7 * hits[0].score))

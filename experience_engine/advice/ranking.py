@@ -46,7 +46,9 @@ def _terms(lesson: Lesson, now: float, languages: Collection[str]) -> Iterator[T
         "confidence", round(lesson.confidence, 3), f"{len(confirmed)} confirmed, {len(refuted)} refuted"
     )
     if confirmed:
-        yield Term("confirmations", round(0.03 * log2(1 + len(confirmed)), 3), "came true in other sessions")
+        only_yours = len(confirmed) == 1 and lesson.opinion is Verdict.CONFIRMED
+        why = "you said that it is right" if only_yours else "came true in other sessions"
+        yield Term("confirmations", round(0.03 * log2(1 + len(confirmed)), 3), why)
     if confirmed and now - max(confirmed) <= RECENT_DAYS * DAY:
         yield Term("recent", 0.05, f"confirmed in the last {RECENT_DAYS} days")
     # A save keeps a lesson fresh: it stopped the very failure that would have confirmed it.

@@ -9,11 +9,10 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from experience_engine.advice.ledger import JUDGED, Entry, Kind
-from experience_engine.advice.tally import Tally
+from experience_engine.advice.tally import Tally, counts
 from experience_engine.core.errors import ExperienceError
 from experience_engine.core.events import DAY, HOUR
 from experience_engine.core.lessons import Lesson, Status, Tier, Verdict
-from experience_engine.core.words import tokens
 
 _UNITS = {"h": HOUR, "d": DAY, "w": 7 * DAY}
 _MOST_DAYS = 730
@@ -62,25 +61,35 @@ def stats(
 ) -> Stats:
     said = [entry for entry in entries if entry.at >= since]
     days = [tally for tally in tallies if tally.day >= since // DAY]
-    kinds, verdicts = Counter(it.kind for it in said), Counter(it.verdict for it in said)
+    total = expired_counts(days)
+    for entry in said:
+        total.update(counts(entry))
     tiers = Counter(it.tier for it in lessons if it.status is Status.ACTIVE)
     return Stats(
         calls=sum(it.calls for it in days),
-        advice=sum(kinds[kind] for kind in JUDGED),
-        refusals=kinds[Kind.REFUSAL],
-        saves=verdicts[Verdict.SAVE],
-        assists=verdicts[Verdict.ASSIST],
-        confirmed=verdicts[Verdict.CONFIRMED],
-        false_alarms=verdicts[Verdict.REFUTED],
-        ignored=verdicts[Verdict.IGNORED],
+        advice=sum(total[kind] for kind in JUDGED),
+        refusals=total[Kind.REFUSAL],
+        saves=total[Verdict.SAVE],
+        assists=total[Verdict.ASSIST],
+        confirmed=total[Verdict.CONFIRMED],
+        false_alarms=total[Verdict.REFUTED],
+        ignored=total[Verdict.IGNORED],
         mistakes=sum(it.mistakes for it in days),
-        tokens=sum(tokens(it.text) for it in said),
+        tokens=total["tokens"],
         hooks=sum(it.hooks for it in days),
         seconds=round(sum(it.seconds for it in days), 3),
         principles=tiers[Tier.PRINCIPLE],
         reflexes=tiers[Tier.REFLEX],
         lessons=tiers[Tier.LESSON],
     )
+
+
+def expired_counts(tallies: Iterable[Tally]) -> Counter[str]:
+    """Sums the kinds, verdicts and tokens of the advice that is too old to be in the ledger."""
+    total = Counter[str]()
+    for tally in tallies:
+        total.update(dict(tally.expired))
+    return total
 
 
 def growth(tallies: Iterable[Tally], lessons: Iterable[Lesson], now: float) -> list[Day]:

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import threading
+from collections import Counter
 from dataclasses import dataclass, replace
 
+from experience_engine.advice.ledger import JUDGED, Entry
 from experience_engine.core.events import DAY
 from experience_engine.core.lessons import make_id
 from experience_engine.core.records import RecordSet
+from experience_engine.core.words import tokens
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +28,8 @@ class Tally:
     mistakes: int = 0
     lessons: int = 0
     extractions: int = 0
+    expired: tuple[tuple[str, int], ...] = ()
+    """The `counts` of the ledger's entries that are no longer kept."""
 
 
 class Tallies(RecordSet[Tally]):
@@ -40,3 +45,20 @@ class Tallies(RecordSet[Tally]):
         with self._lock:
             tally = self.get(id) or Tally(id, project, day)
             self.put(replace(tally, **{name: getattr(tally, name) + more for name, more in amounts.items()}))
+
+    def keep_counts_of(self, entry: Entry) -> None:
+        """Keeps what an entry adds to the figures, before it is dropped from the ledger."""
+        day = int(entry.at // DAY)
+        id = make_id(self._writer, entry.project, str(day))
+        with self._lock:
+            tally = self.get(id) or Tally(id, entry.project, day)
+            expired = Counter(dict(tally.expired)) + counts(entry)
+            self.put(replace(tally, expired=tuple(sorted(expired.items()))))
+
+
+def counts(entry: Entry) -> Counter[str]:
+    """Counts one for an entry's kind and one for its verdict, and its tokens."""
+    found = Counter({entry.kind.value: 1, "tokens": tokens(entry.text)})
+    if entry.verdict and entry.kind in JUDGED:
+        found[entry.verdict.value] = 1
+    return found

@@ -92,6 +92,10 @@ class Evidence:
     verdict: Verdict
     at: float
 
+    @property
+    def is_by_person(self) -> bool:
+        return self.session.startswith(BY_THE_USER)
+
 
 @dataclass(frozen=True, slots=True)
 class Example:
@@ -260,10 +264,14 @@ class Lesson:
         return self.host in ("", host)
 
     @property
+    def opinion(self) -> Verdict | None:
+        """The person's own latest verdict on it."""
+        return next((piece.verdict for piece in reversed(self.evidence) if piece.is_by_person), None)
+
+    @property
     def was_called_wrong(self) -> bool:
         """By a person, who has not brought it back since."""
-        verdicts = [it.verdict for it in self.evidence if it.session.startswith(BY_THE_USER)]
-        return self.status is Status.SILENT and verdicts[-1:] == [Verdict.REFUTED]
+        return self.status is Status.SILENT and self.opinion is Verdict.REFUTED
 
     def advice_in(self, project: str) -> str:
         return self.advice if self.project in ("", project) else self.portable_advice

@@ -26,7 +26,9 @@ def promoted(lesson: Lesson) -> Lesson:
 
 
 def promotion_reason(lesson: Lesson) -> str:
-    return f"confirmed in {len(_since_last_move(lesson, Verdict.CONFIRMED))} sessions"
+    pieces = [piece for piece in lesson.evidence if piece.verdict is Verdict.CONFIRMED]
+    by_person = [piece.is_by_person for piece in pieces if piece.at > lesson.tier_since]
+    return f"confirmed in {by_person.count(False)} sessions{' and by you' * any(by_person)}"
 
 
 def demote(plan: Plan) -> Plan:

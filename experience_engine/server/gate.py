@@ -8,7 +8,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from starlette.datastructures import Headers
-from starlette.responses import Response
+from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from experience_engine.server.web import reply
@@ -50,6 +50,8 @@ class Gate:
         # A page whose own name was pointed at 127.0.0.1 still sends that name.
         if not _LOOPBACK.fullmatch(host):
             return reply({"error": "This server answers only as 127.0.0.1 or localhost."}, 403)
+        if scope["path"] == "/" and "text/html" in headers.get("accept", ""):
+            return RedirectResponse("/dashboard/")
         section = scope["path"].lstrip("/").partition("/")[0]
         if section == "dashboard" and origin in (None, f"http://{host}"):
             return None  # it has its own sign-in

@@ -81,6 +81,11 @@ class Store:
         return self.blob_stores[kind]
 
     @property
+    def revision(self) -> int:
+        """A number that grows with each save, here or by a daemon that shares the database."""
+        return self._revision
+
+    @property
     def unsaved(self) -> int:
         record_sets = sum(len(kind.record_set.unsaved) for kind in self.kinds.values())
         return record_sets + sum(len(blob_store.unsaved) for blob_store in self.blob_stores.values())

@@ -24,13 +24,13 @@ def proposals(daemon: Daemon, project: str = "", limit: int = 20, folder: str = 
 
 def accept(daemon: Daemon, id: str) -> object:
     now = time.time()
-    lesson = daemon.write(lambda engine: review.accept(engine.lessons, steering.find(engine, id), now))
+    lesson = daemon.write(lambda engine: steering.accept(engine, id, now))
     return views.summary(lesson, now)
 
 
 def reject(daemon: Daemon, id: str) -> object:
     now = time.time()
-    lesson = daemon.write(lambda engine: review.reject(engine.lessons, steering.find(engine, id), now))
+    lesson = daemon.write(lambda engine: steering.reject(engine, id, now))
     return views.summary(lesson, now)
 
 
