@@ -26,7 +26,7 @@ _REMEDIES = {
 
 
 def explain(error: BaseException) -> str:
-    """The cause and the remedy. An unexpected error's own text is left out: it may quote a transcript."""
+    """Gives the cause and the remedy, but no unexpected error's own text, which may quote a transcript."""
     if isinstance(error, ExperienceError):
         return str(error)
     if isinstance(error, OSError) and error.errno:
@@ -44,7 +44,7 @@ def _is_sandbox_refusal(error: OSError) -> bool:
 
 
 def bug_report(error: BaseException) -> str:
-    """Where an error came from, without the values that it was about."""
+    """Says where an error came from, without the values that it was about."""
     frames = "".join(traceback.format_tb(error.__traceback__))
     cause = f"{bug_report(error.__cause__)}\n" if error.__cause__ else ""
     versions = f"experience-engine {__version__}, Python {platform.python_version()}"

@@ -87,7 +87,7 @@ class Home:
         return self.socket.with_name("stopped")
 
     def token(self) -> str:
-        """The REST API's bearer token, made on first use."""
+        """Returns the REST API's bearer token, made on first use."""
         if not self.token_file.exists():
             self.prepare()
             draft = self.folder / f".token.{os.getpid()}"

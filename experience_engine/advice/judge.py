@@ -9,6 +9,7 @@ from experience_engine.advice import excerpts
 from experience_engine.advice.evidence import with_verdict, without_save
 from experience_engine.advice.ledger import JUDGED, Entry, Kind, Ledger
 from experience_engine.core.calls import ParsedCall
+from experience_engine.core.clocks import age
 from experience_engine.core.events import HOUR, Outcome, Session
 from experience_engine.core.guards import evades_guard
 from experience_engine.core.lesson_index import LessonIndex
@@ -51,7 +52,7 @@ class Judge:
     def close(self, now: float) -> None:
         """Settles the advice that sessions have fallen silent about."""
         for entry in self._ledger.followed():
-            if not entry.step and now - entry.at > HOUR:
+            if not entry.step and age(entry.at, now) > HOUR:
                 self._give_up(entry, now)
 
     def rule(self, lesson: Lesson, verdict: Verdict) -> None:

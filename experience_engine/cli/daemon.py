@@ -29,9 +29,15 @@ def start() -> None:
 
 
 @click.command()
-def stop() -> None:
+@click.option("--force", is_flag=True, help="Stop even if a change of yours could not be saved.")
+def stop(force: bool) -> None:
     """Stop the daemon. Hooks leave it stopped until a command starts it again."""
     connection = Connection()
+    if not force and (trouble := _why_unsaved(connection)):
+        raise ExperienceError(
+            f"The daemon is still running, because it holds a change of yours that is not saved yet. "
+            f"{trouble} Then run this again, or run `experience stop --force` and lose the change."
+        )
     if connection.home.folder.exists():
         connection.home.prepare()
         connection.home.stopped_file.touch()
@@ -111,6 +117,14 @@ def serve(no_auth: bool, detached: bool) -> None:
 def token() -> None:
     """Print the bearer token for the REST API."""
     click.echo(find_home().token())
+
+
+def _why_unsaved(connection: Connection) -> str:
+    try:
+        found = connection.status()
+    except ExperienceError:  # a daemon that hangs can only be stopped
+        return ""
+    return str(found["troubles"].get("store", "")) if found and found.get("unsaved") else ""
 
 
 def _take_lock(home: Home) -> bool:

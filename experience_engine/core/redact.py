@@ -49,7 +49,7 @@ _MOST_REPEATED = 8
 
 def redact(text: str) -> str:
     """Replaces each secret by `[REDACTED]`, and drops whatever a terminal would obey."""
-    return _redact(text, [])
+    return Redactor().redact(text)
 
 
 def names_a_secret(text: str) -> bool:
@@ -71,32 +71,46 @@ def redact_event(event: E) -> E:
     return cast(E, _redact_call(event))
 
 
+class Redactor:
+    """Redacts texts that belong together, and remembers their secrets, which another of them may repeat."""
+
+    def __init__(self) -> None:
+        self.secrets: list[str] = []
+
+    def redact(self, text: str) -> str:
+        if not text:
+            return text
+        text, hits = _scan(text)
+        if not (spans := _merged(text, hits)):
+            return text
+        for start, end in spans[: _MOST_REPEATED - len(self.secrets)]:
+            # A password that is a plain word would take that word out of everything else.
+            if looks_like_password(secret := text[start:end]) or is_hexadecimal(secret):
+                self.secrets.append(secret)
+        edges = [0, *(edge for span in spans for edge in span), len(text)]
+        kept = (text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+        return self.drop_repeats(REDACTED.join(kept))
+
+    def redact_named(self, name: str, value: str) -> str:
+        """Redacts a tool's argument. Often only its name shows that it is a secret."""
+        if value and name.lower().endswith("secret"):
+            return REDACTED
+        value = self.redact(value)
+        is_secret = kind_of(name[:100]) and redact(f'{name}="{value}"').endswith(f'="{REDACTED}"')
+        return REDACTED if is_secret else value
+
+    def drop_repeats(self, text: str) -> str:
+        return _without(text, self.secrets)
+
+
 def _redact_call(call: Call) -> Call:
-    found: list[str] = []
-    call = _with_texts(call, lambda text: _redact(text, found))
-    call = _without_lone_values(call)
-    if found:
+    redactor = Redactor()
+    call = _without_lone_values(_with_texts(call, redactor.redact))
+    arguments = {redact(name): redactor.redact_named(name, value) for name, value in call.arguments.items()}
+    if redactor.secrets:
         # An error often repeats the value that it was given, with nothing to say what that is.
-        call = _with_texts(call, lambda text: _without(text, found))
-    if call.arguments:
-        arguments = {redact(name): _redact_argument(name, value) for name, value in call.arguments.items()}
-        call = call if arguments == call.arguments else replace(call, arguments=arguments)
-    return call
-
-
-def _redact(text: str, found: list[str]) -> str:
-    """Adds the secrets to `found`."""
-    if not text:
-        return text
-    text, hits = _scan(text)
-    if not (spans := _merged(text, hits)):
-        return text
-    secrets = [text[start:end] for start, end in spans[:_MOST_REPEATED]]
-    distinctive = [secret for secret in secrets if looks_like_password(secret) or is_hexadecimal(secret)]
-    found += distinctive[: _MOST_REPEATED - len(found)]
-    edges = [0, *(edge for span in spans for edge in span), len(text)]
-    kept = (text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
-    return _without(REDACTED.join(kept), distinctive)
+        call = _with_texts(call, redactor.drop_repeats)
+    return call if arguments == call.arguments else replace(call, arguments=arguments)
 
 
 def _scan(text: str) -> tuple[str, list[tuple[int, int, int]]]:
@@ -168,12 +182,3 @@ def _blank_lone_values(text: str, source: str) -> str:
     if source.startswith(("git ", "ls ")) or not _ABOUT_SECRETS.search(source):
         return text
     return _without(text, [value for value in values if looks_like_password(value) or is_hexadecimal(value)])
-
-
-def _redact_argument(name: str, value: str) -> str:
-    """Often only the name shows that a value is secret."""
-    if value and name.lower().endswith("secret"):
-        return REDACTED
-    value = redact(value)
-    is_secret = kind_of(name[:100]) and redact(f'{name}="{value}"').endswith(f'="{REDACTED}"')
-    return REDACTED if is_secret else value

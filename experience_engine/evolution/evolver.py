@@ -9,6 +9,7 @@ from operator import rshift
 from typing import TYPE_CHECKING
 
 from experience_engine.advice.briefing import briefing
+from experience_engine.core.clocks import age, is_ahead
 from experience_engine.core.errors import ExperienceError
 from experience_engine.core.events import DAY
 from experience_engine.core.history import History
@@ -18,7 +19,15 @@ from experience_engine.core.moves import Action, Move, Moves, Prior
 from experience_engine.core.records import RecordSet
 from experience_engine.evolution.plan import Plan
 from experience_engine.evolution.principles import absorb, abstract, release
-from experience_engine.evolution.tiers import archive, demote, expire, promote, promoted, promotion_reason
+from experience_engine.evolution.tiers import (
+    archive,
+    demote,
+    expire,
+    promote,
+    promoted,
+    promotion_reason,
+    redate,
+)
 from experience_engine.learning.merging import with_triggers
 from experience_engine.memory.blocking import blocking
 from experience_engine.memory.strategy import Step, Strategy
@@ -29,7 +38,7 @@ if TYPE_CHECKING:
 PERIOD = 7 * DAY
 
 STEPS: Strategy[Plan] = reduce(
-    rshift, map(Step, (release, absorb, abstract, promote, demote, archive, expire))
+    rshift, map(Step, (redate, release, absorb, abstract, promote, demote, archive, expire))
 )
 
 
@@ -53,7 +62,7 @@ class Evolver:
         return max((run.at for run in self.runs), default=0.0)
 
     def is_due(self, now: float) -> bool:
-        return now - self.last_run >= PERIOD
+        return age(self.last_run, now) >= PERIOD
 
     def plan(self, now: float, meanings: Mapping[str, Vectors], strategies: Sequence[str]) -> Plan:
         """Changes nothing."""
@@ -76,6 +85,9 @@ class Evolver:
             self.mistakes.remove(id)
         for move in plan.moves:
             self.moves.put(move)
+        for run in self.runs:
+            if is_ahead(run.at, plan.now):
+                self.runs.remove(run.id)
         self.runs.put(Run(make_id(repr(plan.now)), plan.now))
 
     def promote_due(self, now: float) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from experience_engine.core.clocks import is_ahead
 from experience_engine.core.events import DAY
 from experience_engine.core.lessons import TRUSTED_AT, Lesson, Status, Tier, Verdict, make_id
 from experience_engine.core.moves import Action, Move
@@ -11,6 +12,14 @@ from experience_engine.evolution.plan import Plan
 
 UNUSED_DAYS = 90
 MISTAKE_DAYS = 30
+
+
+def redate(plan: Plan) -> Plan:
+    """Brings back to the present a move that is dated ahead, after which no evidence would count."""
+    for lesson in list(plan.lessons.values()):
+        if is_ahead(lesson.tier_since, plan.now):
+            plan.lessons[lesson.id] = replace(lesson, tier_since=plan.now)
+    return plan
 
 
 def promote(plan: Plan) -> Plan:
@@ -34,7 +43,7 @@ def promotion_reason(lesson: Lesson) -> str:
 def demote(plan: Plan) -> Plan:
     """A confirmation wipes out the ignores that came before it."""
     for lesson in plan.active():
-        last = max(lesson.times(Verdict.CONFIRMED), default=0.0)
+        last = max((at for at in lesson.times(Verdict.CONFIRMED) if not is_ahead(at, plan.now)), default=0.0)
         ignored = [at for at in _since_last_move(lesson, Verdict.IGNORED) if at > last]
         if len(ignored) < TRUSTED_AT or lesson.pinned:
             continue

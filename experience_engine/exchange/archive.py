@@ -15,6 +15,7 @@ from experience_engine.core.errors import ExperienceError
 from experience_engine.core.records import Record
 from experience_engine.exchange.principles import timestamp
 from experience_engine.storage.merge import merge
+from experience_engine.storage.redaction import redact_body
 from experience_engine.storage.store import Store
 
 FORMAT = "experience-engine"
@@ -96,7 +97,8 @@ def _parse(store: Store, text: str) -> tuple[list[tuple[str, Record]], dict[str,
             if name not in (store.kinds if "record" in entry else store.blob_stores):
                 raise _bad(number, f"this version knows no kind {name!r}", "Upgrade Experience Engine")
             if "record" in entry:
-                records.append((name, store.kinds[name].codec.validate_json(orjson.dumps(entry["record"]))))
+                body = redact_body(orjson.dumps(entry["record"]))  # an earlier version knew fewer secrets
+                records.append((name, store.kinds[name].codec.validate_json(body)))
             else:
                 value = base64.b64decode(entry["base64"], validate=True)
                 values.setdefault(name, {})[str(entry["id"])] = value

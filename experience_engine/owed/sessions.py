@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from experience_engine.core.calls import ParsedCall
+from experience_engine.core.clocks import age
 from experience_engine.core.events import DAY, MARKER, Message, Outcome, Session, Speaker
 from experience_engine.core.moments import Ask, Moment
 from experience_engine.core.records import RecordSet
@@ -56,7 +57,7 @@ class Sessions(RecordSet[Work]):
     def drop_idle(self, now: float) -> None:
         with self._lock:
             for work in self:
-                if now - work.active_at > KEPT_FOR:
+                if age(work.active_at, now) > KEPT_FOR:
                     self.remove(work.id)
 
     def clear(self) -> None:

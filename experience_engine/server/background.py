@@ -59,23 +59,37 @@ class Background:
 
     def _round(self) -> None:
         daemon = self._daemon
-        if self._package is not None and self._package != _modified(Path(experience_engine.__file__)):
+        if self._is_outdated() and not daemon.has_unsaved_request:
             os.kill(os.getpid(), signal.SIGTERM)
         self._reload_settings()
         if not daemon.is_open:
             with daemon.reporting_faults("store"):
                 daemon.open()
             return
+        with daemon.lock:
+            daemon.engine.seen.prepare()  # before any reading, which could not go on without it
         self._find_backlog()
         self._read_changes()
-        with daemon.lock, daemon.reporting_faults("store"):
-            daemon.engine.tick(time.time())
-            daemon.engine.store.save()
-            daemon.engine.store.refresh()
+        self._save_and_refresh()
         follow_instructions(daemon)
         place_waiting(daemon)
         self._evolve_if_due()
         daemon.backlog = (daemon.backlog[0], daemon.backlog[0])
+
+    def _is_outdated(self) -> bool:
+        return self._package is not None and self._package != _modified(Path(experience_engine.__file__))
+
+    def _save_and_refresh(self) -> None:
+        daemon = self._daemon
+        with daemon.lock:
+            daemon.engine.tick(time.time())
+            if daemon.engine.store.unsaved:
+                daemon.save()
+                if "store" in daemon.troubles:
+                    return
+            daemon.has_unsaved_request = False
+            with daemon.reporting_faults("store"):
+                daemon.engine.store.refresh()
 
     def _reload_settings(self) -> None:
         daemon = self._daemon
@@ -104,7 +118,7 @@ class Background:
         found = list({path for folder in new for path in transcripts_under(folder.resolve())})
         if new and set(new) >= set(filter(os.path.isdir, self._folders)):
             daemon.follower.keep_only(found)
-        waiting = sorted(filter(daemon.follower.is_behind, found), key=lambda it: (started_at(it), it))
+        waiting = sorted(filter(daemon.follower.is_behind, found), key=lambda path: (started_at(path), path))
         for done, path in enumerate(waiting):
             daemon.backlog = (done, len(waiting))
             self._read([path])
@@ -124,13 +138,13 @@ class Background:
                 self._saved = time.monotonic()
 
     def _evolve_if_due(self) -> None:
-        """By the wall clock, so a run that was missed in sleep or downtime is made up for."""
+        """Goes by the wall clock, so a run that was missed in sleep or downtime is made up for."""
         daemon, now = self._daemon, time.time()
-        waiting = now < max(self._next_evolution, daemon.last_learn + _QUIET_AFTER_LEARN)
+        waiting = time.monotonic() < self._next_evolution or 0 <= now - daemon.last_learn < _QUIET_AFTER_LEARN
         if waiting or daemon.stopping.is_set() or not len(daemon.engine.history):
             return
         if daemon.engine.evolver.is_due(now):
-            self._next_evolution = now + _RETRY_EVOLUTION
+            self._next_evolution = time.monotonic() + _RETRY_EVOLUTION
             with daemon.reporting_faults("evolution"):
                 daemon.evolve(only_if_due=True)
 

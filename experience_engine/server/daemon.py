@@ -24,7 +24,7 @@ from experience_engine.server.follower import Follower
 from experience_engine.server.watcher import Watcher
 from experience_engine.settings import Settings
 from experience_engine.storage.database import open_database
-from experience_engine.storage.errors import StoreError
+from experience_engine.storage.errors import SpooledError, StoreError
 from experience_engine.storage.keys import PASSPHRASE_VARIABLE, Keys
 from experience_engine.storage.store import Store, key_source
 
@@ -34,7 +34,7 @@ log = logging.getLogger(__name__)
 
 
 class Daemon:
-    """It keeps running without its store, so that it can say what is wrong."""
+    """Holds what requests and threads share. It runs even without its store, to say what is wrong."""
 
     def __init__(self, home: Home, settings: Settings) -> None:
         self.home = home
@@ -50,6 +50,8 @@ class Daemon:
         self.first_folders: dict[str, str] = {}
         """Where each session was when its first hook came."""
         self.last_learn = 0.0
+        self.has_unsaved_request = False
+        """Stopping now would lose a change that cannot be learned again from a transcript."""
         self.lock = threading.RLock()
         self.wake = threading.Event()
         self.stopping = threading.Event()
@@ -95,19 +97,42 @@ class Daemon:
         self.wake.set()
 
     def write(self, work: Callable[[Engine], T]) -> T:
+        """Makes a change that somebody asked for, and raises `StoreError` unless it is safely on disk."""
+        with self.lock:
+            result = work(self.engine)
+            if failure := self.save():
+                self.has_unsaved_request = True
+                raise StoreError(
+                    f"The change is in effect, but is not saved yet. {failure} It is saved as soon as that "
+                    "works, and lost if the daemon ends first."
+                )
+        self.wake.set()
+        return result
+
+    def write_derived(self, work: Callable[[Engine], T]) -> T:
+        """Makes a change of the daemon's own. If it cannot be saved now, it goes with a later save."""
         with self.lock:
             result = work(self.engine)
             self.save()
         self.wake.set()
         return result
 
-    def save(self) -> None:
-        """What cannot be saved now stays in memory, and goes with a later save."""
-        with self.lock, self.reporting_faults("store"):
-            self.engine.store.save()
+    def save(self) -> str:
+        """Saves what has changed. Returns why that is neither in the store nor in its spool, if so."""
+        with self.lock:
+            is_safe = False
+            with self.reporting_faults("store"):
+                try:
+                    self.engine.store.save()
+                    is_safe = True
+                except SpooledError:
+                    is_safe = True
+                    raise
+            self.has_unsaved_request &= not is_safe
+            return "" if is_safe else self.troubles["store"]
 
     def evolve(self, *, dry_run: bool = False, only_if_due: bool = False) -> list[Move]:
-        """Saved in one transaction, and by one daemon of a team at a time."""
+        """Runs an evolution, in one transaction and on one daemon of a team at a time."""
         meanings = self.engine.meanings()
 
         def evolve(engine: Engine) -> list[Move]:
@@ -116,11 +141,11 @@ class Daemon:
                 skip = only_if_due and not engine.evolver.is_due(now)
                 return [] if skip else engine.evolve(now, meanings, dry_run=dry_run)
 
-        return self.write(evolve)
+        return self.write_derived(evolve) if dry_run or only_if_due else self.write(evolve)
 
     @contextmanager
     def reporting_faults(self, part: str) -> Iterator[None]:
-        """For work that nobody waits on: a failure is logged once, and shown by `status` and `doctor`."""
+        """Logs a failure of work that nobody waits on, once, and keeps it for `status` and `doctor`."""
         try:
             yield
         except Exception as error:

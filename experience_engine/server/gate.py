@@ -67,5 +67,5 @@ class Gate:
 
 
 def _is_unix_socket(scope: Scope) -> bool:
-    """Its folder lets only the owner in. ASGI gives such a server a path and no port."""
+    """Tells the private socket, to which ASGI gives a path and no port. Only its owner can reach it."""
     return scope.get("server") is not None and scope["server"][1] is None

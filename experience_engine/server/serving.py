@@ -100,7 +100,7 @@ def _tcp(daemon: Daemon) -> socket.socket:
 
 
 def _log_to(home: Home) -> None:
-    """Only our own messages: those of libraries may quote what they were given."""
+    """Logs only our own messages: those of libraries may quote what they were given."""
     handler = RotatingFileHandler(home.log_file, maxBytes=_LOG_BYTES, backupCount=2, encoding="utf-8")
     handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
     handler.addFilter(logging.Filter("experience_engine"))

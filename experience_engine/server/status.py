@@ -28,6 +28,7 @@ def status_of(daemon: Daemon) -> dict[str, Any]:
         "last_hook": daemon.last_hook,
         "log": str(daemon.home.log_file),
         "open": daemon.is_open,
+        "unsaved": daemon.has_unsaved_request,
     }
     if daemon.is_open:
         engine, (done, found) = daemon.engine, daemon.backlog

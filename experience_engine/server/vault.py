@@ -18,7 +18,7 @@ Key = Annotated[str, Field(pattern=f"^[0-9a-f]{{{2 * KEY_BYTES}}}$")]
 
 
 def vault(daemon: Daemon) -> object:
-    """Where the key comes from, which a locked store tells too."""
+    """Says where the key comes from, which a locked store tells too."""
     with daemon.lock:
         if daemon.is_open:
             source = key_source(daemon.engine.store.database)
@@ -46,7 +46,7 @@ def decrypt(daemon: Daemon, key: Key) -> object:
 
 
 def unlock(daemon: Daemon, key: Key | None = None) -> object:
-    """With no key, it follows a teammate who has decrypted the store."""
+    """Opens the store with a key. With none, it follows a teammate who has decrypted the store."""
     cipher = _cipher(key) if key else None
     with daemon.lock:
         daemon.open(cipher)
@@ -60,7 +60,7 @@ def _cipher(key: str) -> Cipher:
 
 
 def _empty_logs(daemon: Daemon) -> None:
-    """We log no lesson, but an error from a user's own strategy may have quoted one."""
+    """Empties the logs, in which an error from a user's own strategy may have quoted a lesson."""
     for file in daemon.home.folder.glob(f"{daemon.home.log_file.name}*"):
         file.write_bytes(b"")
 

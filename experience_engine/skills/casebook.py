@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from experience_engine.core.calls import ParsedCall
+from experience_engine.core.clocks import age
 from experience_engine.core.dictation import Dictation
 from experience_engine.core.events import Message, Session, Speaker
 from experience_engine.core.lesson_index import LessonIndex
@@ -103,7 +104,7 @@ class Casebook:
         """Files the tasks that have ended, places new cases, and updates the skills that are out of date."""
         self._now = now
         for task in self.open_tasks:
-            if not task.filed and task.said and now - task.at >= QUIET:
+            if not task.filed and task.said and age(task.at, now) >= QUIET:
                 self.file(task)
         if len(self.open_tasks) > MOST_OPEN_TASKS:
             # The last to have come may be of an old transcript that is still being read.

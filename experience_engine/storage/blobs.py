@@ -29,7 +29,7 @@ class BlobStore:
         self.unsaved.update(dict.fromkeys(ids))
 
     def get_many(self, ids: Iterable[str]) -> dict[str, bytes]:
-        """Those of the ids that have a value."""
+        """Returns the values of those ids that have one."""
         unsaved = self.unsaved.copy()
         found = {id: unsaved.get(id) for id in ids}
         stored = [id for id in found if id not in unsaved]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shutil
 import sqlite3
 from collections.abc import Iterator
@@ -13,19 +14,17 @@ import sqlalchemy as sql
 from sqlalchemy.schema import CreateSchema
 
 from experience_engine.core.lessons import make_id
-from experience_engine.extras import explain_missing
 from experience_engine.home import Home
 from experience_engine.memory.errors import MigrationError
 from experience_engine.memory.migrations import MigrationRegistry, apply_pending, current_version, exclusive
 from experience_engine.settings import Settings
+from experience_engine.storage import postgres
 from experience_engine.storage.errors import StoreError
-from experience_engine.storage.schema import MIGRATIONS, SCRUB_OWED, VERSIONS_TABLE, records
+from experience_engine.storage.schema import MIGRATIONS, SCRUB_OWED, VERSIONS_TABLE, records, state
 
+_TABLES = (records.name, state.name, VERSIONS_TABLE)
 _BACKUP_TABLE = "records_backup_"
-# A server that vanishes without closing its sockets must not hold the learner for minutes.
-_IMPATIENT = {"connect_timeout": 3, "tcp_user_timeout": 10_000, "keepalives_idle": 5}
-# Nor may a teammate's laptop that fell asleep in the middle of a save hold everyone else.
-_TIME_LIMITS = "-clock_timeout=20s -cidle_in_transaction_session_timeout=2min"
+_BACKUP_TABLE_NAME = re.compile(rf"{_BACKUP_TABLE}\d+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +35,8 @@ class Database:
     backups: Path | None = None
     spool: Path | None = None
     """Where changes wait while a server cannot take them."""
+    schema: str = ""
+    """On PostgreSQL, where this user's tables are."""
 
     @property
     def shared(self) -> bool:
@@ -94,23 +95,38 @@ class Database:
 
     def scrub(self) -> None:
         """Erases every trace of what was removed or rewritten: free pages, the journal and backups."""
+        with self.transaction() as connection:
+            for table in self.backup_tables(connection):
+                sql.Table(table, sql.MetaData()).drop(connection)
+        self.compact()
+        if self.backups and self.backups.exists():
+            shutil.rmtree(self.backups)
+        with self.transaction() as connection:
+            connection.execute(records.delete().where(records.c.kind == SCRUB_OWED))
+
+    def compact(self) -> None:
+        """Rewrites the files, so that no free page and no journal holds old text."""
+        with self.transaction() as connection:
+            tables = [records.name, *self.backup_tables(connection)]
         with self.connect() as connection:
             connection.execution_options(isolation_level="AUTOCOMMIT")
             if self.shared:
-                for table in sql.inspect(connection).get_table_names():
-                    if table.startswith(_BACKUP_TABLE):
-                        sql.Table(table, sql.MetaData()).drop(connection)
-                connection.exec_driver_sql("VACUUM FULL records")
-            else:
-                connection.exec_driver_sql("VACUUM")
-                if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
-                    raise StoreError(
-                        f"The change is saved, but another program has {self.name} open, so the old text is "
-                        "still in it. Close that program, then run `experience stop` and `experience start`."
-                    )
-            if self.backups and self.backups.exists():
-                shutil.rmtree(self.backups)
-            connection.execute(records.delete().where(records.c.kind == SCRUB_OWED))
+                for table in tables:  # outside a transaction no schema is set
+                    connection.exec_driver_sql(f'VACUUM FULL "{self.schema}"."{table}"')
+                return
+            connection.exec_driver_sql("VACUUM")
+            if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
+                raise StoreError(
+                    f"The change is saved, but another program has {self.name} open, so the old text is "
+                    "still in it. Close that program, then run `experience stop` and `experience start`."
+                )
+
+    def backup_tables(self, connection: sql.Connection) -> list[str]:
+        names = sql.inspect(connection).get_table_names()
+        return [name for name in names if _BACKUP_TABLE_NAME.fullmatch(name)]
+
+    def backup_files(self) -> list[Path]:
+        return sorted(self.backups.glob("*.db")) if self.backups else []
 
     def close(self) -> None:
         self.engine.dispose()
@@ -147,7 +163,7 @@ def open_database(home: Home, settings: Settings) -> Database:
         database = Database(_sqlite(str(home.database)), str(home.database), home.backups)
     try:
         if database.shared:
-            _create_schema(database, _schema_of(home))
+            _create_schema(database)
         database.migrate()
         database.scrub_if_owed()
     except BaseException:
@@ -156,8 +172,13 @@ def open_database(home: Home, settings: Settings) -> Database:
     return database
 
 
+def open_backup(file: Path) -> Database:
+    """Opens one as it is, without upgrading it."""
+    return Database(_sqlite(str(file)), str(file))
+
+
 def scratch_database() -> Database:
-    """One that lives in memory and is gone when closed."""
+    """Makes one that lives in memory and is gone when closed."""
     database = Database(_sqlite(":memory:"), "memory")
     database.migrate()
     return database
@@ -181,36 +202,25 @@ def _sqlite(file: str) -> sql.Engine:
 
 
 def _postgres(address: str, home: Home) -> Database:
-    if address.partition("://")[2].partition(":")[2].count("@") > 1:
-        # The rest of the password would be taken for the host, and be named in messages.
-        raise StoreError("`database_url` has an @ in its password or its options. Write that one as %40.")
-    try:
-        url = sql.make_url(address)
-    except (sql.exc.ArgumentError, ValueError):
-        url = None
-    if url is None or url.get_backend_name() not in ("postgres", "postgresql"):
-        raise StoreError(
-            "`database_url` is not a PostgreSQL URL. Write postgresql://USER:PASSWORD@HOST/NAME."
-        )
-    try:
-        engine = sql.create_engine(
-            url.set(drivername="postgresql+psycopg"),
-            connect_args={**_IMPATIENT, "options": f'-csearch_path="{_schema_of(home)}" {_TIME_LIMITS}'},
-            pool_pre_ping=True,
-            hide_parameters=True,
-        )
-    except ImportError:
-        raise StoreError(explain_missing("`database_url`", "postgres")) from None
+    url, schema = postgres.parse_url(address), f"experience_{home.user}"
     name = url.set(query={}).render_as_string(hide_password=True)
     # By the database's name, so that what was meant for one team never goes to another.
-    return Database(engine, name, spool=home.folder / f"unsaved-{make_id(name)}")
+    spool = home.folder / f"unsaved-{make_id(name)}"
+    return Database(postgres.make_engine(url, schema), name, spool=spool, schema=schema)
 
 
-def _schema_of(home: Home) -> str:
-    return f"experience_{home.user}"
-
-
-def _create_schema(database: Database, schema: str) -> None:
+def _create_schema(database: Database) -> None:
     with database.connect() as connection, exclusive(connection, VERSIONS_TABLE):
-        if not sql.inspect(connection).has_schema(schema):  # a member may not be allowed to create one
-            connection.execute(CreateSchema(schema))
+        catalogue = sql.inspect(connection)
+        if catalogue.has_table(VERSIONS_TABLE, database.schema):
+            return
+        if all(catalogue.has_table(table, "public") for table in _TABLES):
+            moves = " ".join(
+                f'ALTER TABLE public.{table} SET SCHEMA "{database.schema}";' for table in _TABLES
+            )
+            raise StoreError(
+                f"The store at {database.name} is in the schema `public`, where an earlier version behind a "
+                f"pooler put every user's records. Nothing was changed. To go on with them, run: {moves}"
+            )
+        if not catalogue.has_schema(database.schema):  # a member may not be allowed to create one
+            connection.execute(CreateSchema(database.schema))

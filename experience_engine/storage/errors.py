@@ -7,5 +7,9 @@ class StoreError(ExperienceError):
     """The store cannot be opened, read or written. Whatever was not saved is still waiting."""
 
 
+class SpooledError(StoreError):
+    """The server could not take the changes, which are safe in a local file until it can."""
+
+
 class LockedError(StoreError):
     """The store is encrypted, and its key is missing or wrong."""

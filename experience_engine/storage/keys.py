@@ -22,7 +22,7 @@ _PATIENCE = 3.0
 
 
 def keyring_entry(source: str) -> str:
-    """Empty for a key that comes from a passphrase."""
+    """Names the key's entry in the keyring. Empty for a key that comes from a passphrase."""
     return source.removeprefix(_KEYRING) if source.startswith(_KEYRING) else ""
 
 
@@ -43,7 +43,7 @@ def key_from_passphrase(source: str, passphrase: str) -> bytes:
 
 
 def new_keyring_key() -> tuple[str, bytes]:
-    """A source and its key, under a name of its own, so that no earlier key is ever overwritten."""
+    """Makes a key and returns it with its source. It gets a new name, so no earlier key is overwritten."""
     import keyring
 
     source, key = f"{_KEYRING}store-{os.urandom(6).hex()}", os.urandom(KEY_BYTES)

@@ -8,7 +8,7 @@ from typing import Any
 
 
 def merge(base: Any, ours: Any, theirs: Any, unite: Collection[str]) -> Any:
-    """Their record with the fields that we changed since `base`, which is None if both made it anew.
+    """Gives their record the fields that we changed since `base`, which is None if both made it anew.
 
     The tuple fields named in `unite` keep what either side added.
     """

@@ -29,10 +29,13 @@ class Rows:
     cipher: Cipher | None
 
     def read(
-        self, connection: sql.Connection, *conditions: sql.ColumnElement[bool]
+        self,
+        connection: sql.Connection,
+        *conditions: sql.ColumnElement[bool],
+        table: sql.TableClause = records,
     ) -> Iterator[tuple[Key, bytes | None]]:
-        """A body of None is a record that was removed."""
-        query = sql.select(records.c.kind, records.c.id, records.c.body).where(*conditions)
+        """Yields the records that meet the conditions. A body of None is a record that was removed."""
+        query = sql.select(table.c.kind, table.c.id, table.c.body).where(*conditions)
         # Closed on a failure too, or SQLite would stay in the middle of this read.
         with connection.execute(query) as rows:
             for kind, id, body in rows:
@@ -45,7 +48,7 @@ class Rows:
                 "kind": key[0],
                 "id": self.stored_id(key[1]),
                 "revision": revision,
-                "body": self._seal(key, body),
+                "body": self.seal(key, body),
             }
             for key, body in bodies.items()
         ]
@@ -64,7 +67,7 @@ class Rows:
     def damaged(self, key: Key, cause: str) -> StoreError:
         return _damaged(key[0], self.stored_id(key[1]), cause)
 
-    def _seal(self, key: Key, body: bytes | None) -> bytes | None:
+    def seal(self, key: Key, body: bytes | None) -> bytes | None:
         return self.cipher.seal(body, _identity(key)) if self.cipher and body is not None else body
 
     def _open(self, key: Key, body: bytes) -> bytes:

@@ -2,7 +2,22 @@
 
 from __future__ import annotations
 
-from sqlalchemy import BigInteger, Column, Connection, Index, LargeBinary, MetaData, String, Table, Text, text
+from sqlalchemy import (
+    BigInteger,
+    Column,
+    Connection,
+    Index,
+    LargeBinary,
+    MetaData,
+    String,
+    Table,
+    TableClause,
+    Text,
+    column,
+    select,
+    table,
+    text,
+)
 
 from experience_engine.memory.migrations import Migration, MigrationRegistry
 
@@ -23,6 +38,8 @@ records = Table(
 
 SCRUB_OWED = "scrub-owed"
 """The kind of a row that exists from a purge or a change of key until the old bytes have been erased."""
+REDACTION_OWED = "redaction-owed"
+"""The kind of a row that exists from an upgrade until the stored text has been redacted again."""
 
 state = Table(
     "state",
@@ -34,15 +51,27 @@ state = Table(
 )
 
 
+def records_in(name: str) -> TableClause:
+    """Describes a table with the columns of `records`, such as a backup."""
+    return table(name, *(column(original.name, original.type) for original in records.c))
+
+
 def _create_tables(connection: Connection) -> None:
     _metadata.create_all(connection)
     connection.execute(state.insert().values(revision=0))
 
 
-def _mark_format_2(connection: Connection) -> None:
-    """The tables stay as they are. The number makes release 1 refuse statuses and triggers that it lacks."""
+def _owe_redaction(connection: Connection) -> None:
+    """Has the store redacted when it is next opened. A release that finds more secrets repeats this step."""
+    connection.execute(records.delete().where(records.c.kind == REDACTION_OWED))
+    if connection.scalar(select(records.c.kind).limit(1)):
+        connection.execute(records.insert().values(kind=REDACTION_OWED, id="", revision=0, body=b""))
 
 
 MIGRATIONS = MigrationRegistry(
-    [Migration(1, "Records and state", _create_tables), Migration(2, "Proposals and steps", _mark_format_2)]
+    [
+        Migration(1, "Records and state", _create_tables),
+        # The number also makes release 1 refuse a store with statuses and triggers that it does not know.
+        Migration(2, "Proposals, steps and wider redaction", _owe_redaction),
+    ]
 )

@@ -7,10 +7,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from experience_engine.core.events import Event, Message, Session
-from experience_engine.core.records import RecordSet
+from experience_engine.storage.on_demand import OnDemand
 
-_MARK_BYTES = 8
-_PAGE_LENGTH = 512 * 2 * _MARK_BYTES
+_HASH_BYTES = 8
+_PAGE_LENGTH = 512 * 2 * _HASH_BYTES
 _UNIQUE_ID_LENGTH = 16
 """A shorter id is a counter, which other sessions use too."""
 
@@ -24,44 +24,63 @@ class SeenPage:
     project: str = ""
 
 
-class Seen(RecordSet[SeenPage]):
+class Seen(OnDemand[SeenPage]):
+    """The pages stay in the database. Memory holds 8 bytes an event, from when learning first needs them."""
+
     def __init__(self) -> None:
         super().__init__()
-        # Packed by first bytes: a set of a million marks would take ten times the memory.
-        self._buckets: dict[int, bytes] = {}
-        self._open_page = ""
+        # Packed by first bits: a set of a million hashes would take ten times the memory.
+        self._buckets: list[bytearray] = []
+        self._open_page = SeenPage("", "")
+
+    def prepare(self) -> None:
+        """Reads the hashes, unless that has been done. It raises `StoreError` if the database is down."""
+        if not self._buckets:
+            buckets = [bytearray() for _ in range(2**12)]
+            for page in self:
+                for digest in _hashes_in(page):
+                    buckets[_bucket_of(digest)] += digest
+            self._buckets = buckets
 
     def admit(self, session: Session, events: Iterable[Event]) -> list[Event]:
-        """The events that are new, which from now on are not."""
-        marked = {_mark(session, event): event for event in events}
-        fresh = {mark: event for mark, event in marked.items() if mark not in self._bucket(mark)}
+        """Returns the events that are new, which from now on are not."""
+        self.prepare()
+        hashed = {_hash(session, event): event for event in events}
+        fresh = {digest: event for digest, event in hashed.items() if self._add(digest)}
         if fresh:
-            added = b"".join(fresh).hex()
-            page = self.get(self._open_page)
-            if page is None or len(page.marks) >= _PAGE_LENGTH:
-                page = SeenPage(added[: 2 * _MARK_BYTES], "")
-                self._open_page = page.id
-            self.put(SeenPage(page.id, page.marks + added))
+            added, page = b"".join(fresh).hex(), self._open_page
+            if not page.id or len(page.marks) >= _PAGE_LENGTH:
+                page = SeenPage(added[: 2 * _HASH_BYTES], "")
+            self._open_page = SeenPage(page.id, page.marks + added)
+            self.put(self._open_page)
         return list(fresh.values())
 
     def load(self, id: str, record: SeenPage | None) -> None:
-        old = self.get(id)
         super().load(id, record)
-        added = bytes.fromhex(record.marks.removeprefix(old.marks if old else "")) if record else b""
-        for start in range(0, len(added), _MARK_BYTES):
-            mark = added[start : start + _MARK_BYTES]
-            self._buckets[_bucket_of(mark)] = self._bucket(mark) + mark
+        if self._buckets and record and record is not self._open_page:  # a teammate's, or an imported one
+            for digest in _hashes_in(record):
+                self._add(digest)
 
-    def _bucket(self, mark: bytes) -> bytes:
-        return self._buckets.get(_bucket_of(mark), b"")
+    def _add(self, digest: bytes) -> bool:
+        """Tells whether it was new."""
+        bucket = self._buckets[_bucket_of(digest)]
+        if digest in bucket:
+            return False
+        bucket += digest
+        return True
 
 
-def _bucket_of(mark: bytes) -> int:
-    return mark[0] << 4 | mark[1] >> 4
+def _bucket_of(digest: bytes) -> int:
+    return digest[0] << 4 | digest[1] >> 4
 
 
-def _mark(session: Session, event: Event) -> bytes:
+def _hashes_in(page: SeenPage) -> list[bytes]:
+    packed = bytes.fromhex(page.marks)
+    return [packed[start : start + _HASH_BYTES] for start in range(0, len(packed), _HASH_BYTES)]
+
+
+def _hash(session: Session, event: Event) -> bytes:
     scope = session.host if len(event.id) >= _UNIQUE_ID_LENGTH else f"{session.key}/{session.agent}"
     content = event.text if isinstance(event, Message) else event.tool + event.command
     text = f"{scope}\0{event.id}\0{content[:200]}"
-    return hashlib.blake2b(text.encode(errors="replace"), digest_size=_MARK_BYTES).digest()
+    return hashlib.blake2b(text.encode(errors="replace"), digest_size=_HASH_BYTES).digest()

@@ -10,11 +10,15 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 from experience_engine.memory.cipher import Cipher
 from experience_engine.memory.errors import DecryptionError
 from experience_engine.storage.errors import StoreError
+from experience_engine.storage.redaction import VECTORS, redact_body
 
-Changes = dict[str, dict[str, tuple[bytes | None, bytes | None]]]
-"""By kind and id: the body as it was last saved, and as it is now."""
+Change = tuple[bytes | None, bytes | None]
+"""A record's body as it was last saved, and as it is now."""
+Changes = dict[str, dict[str, Change]]
+"""By kind and id."""
 
-_PLAIN, _SEALED = b"P", b"S"
+_PLAIN, _SEALED = b"p", b"s"
+"""The first byte. Release 1, whose redaction knew fewer secrets, wrote it as a capital."""
 _CODEC = TypeAdapter(Changes, config=ConfigDict(ser_json_bytes="base64", val_json_bytes="base64"))
 
 
@@ -23,12 +27,17 @@ def read_spool(file: Path | None, cipher: Cipher | None) -> Changes:
         return {}
     data = file.read_bytes()
     try:
-        return _CODEC.validate_json(cipher.open(data[1:]) if cipher and data[:1] == _SEALED else data[1:])
+        is_sealed = data[:1].lower() == _SEALED
+        changes = _CODEC.validate_json(cipher.open(data[1:]) if cipher and is_sealed else data[1:])
     except (DecryptionError, ValidationError):
         raise StoreError(
             f"{file} holds changes that were never saved, but it is damaged or was encrypted with an "
             "earlier key. Move it away; what came from transcripts is then learned again."
         ) from None
+    if data[:1].isupper():
+        changes = {kind: _redacted(bodies) for kind, bodies in changes.items() if kind != VECTORS}
+        write_spool(file, cipher, changes)
+    return changes
 
 
 def write_spool(file: Path, cipher: Cipher | None, changes: Changes) -> None:
@@ -44,3 +53,7 @@ def write_spool(file: Path, cipher: Cipher | None, changes: Changes) -> None:
         stream.flush()
         os.fsync(stream.fileno())
     draft.replace(file)
+
+
+def _redacted(changes: dict[str, Change]) -> dict[str, Change]:
+    return {id: (old and redact_body(old), new and redact_body(new)) for id, (old, new) in changes.items()}

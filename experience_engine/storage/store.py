@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar, overload
 
 import sqlalchemy as sql
@@ -16,14 +17,17 @@ from experience_engine.memory.errors import DecryptionError
 from experience_engine.memory.migrations import exclusive
 from experience_engine.storage.blobs import BlobStore
 from experience_engine.storage.database import Database, scratch_database
-from experience_engine.storage.errors import LockedError, StoreError
+from experience_engine.storage.errors import LockedError, SpooledError, StoreError
 from experience_engine.storage.merge import merge
+from experience_engine.storage.on_demand import OnDemand
+from experience_engine.storage.redaction import redact_if_owed
 from experience_engine.storage.rows import Key, Rows
 from experience_engine.storage.schema import SCRUB_OWED, records, state
 from experience_engine.storage.spool import Changes, read_spool, write_spool
 
 S = TypeVar("S", bound=RecordSet[Any])
 
+_ROWS_PER_READ = 50
 _REMOVALS_KEPT = 100_000
 """For how many saves a shared database remembers a removal, so that other daemons hear of it."""
 
@@ -36,7 +40,7 @@ class RecordKind:
 
 
 class Store:
-    """One thread at a time calls `save` or `refresh`. Nothing on a hook's path touches the database."""
+    """Only the writer calls it. Nothing on a hook's path touches the database."""
 
     def __init__(self, database: Database, cipher: Cipher | None = None) -> None:
         self.database = database
@@ -47,6 +51,7 @@ class Store:
         self._revision: int = now.revision
         self._key_check: bytes | None = now.key_check
         self._rows = Rows(_checked(cipher, now.key_check))
+        redact_if_owed(database, self._rows)
         self._left_over = read_spool(database.spool, self._rows.cipher)
         """From the last run, of the kinds that have not been loaded yet."""
         self._spooled: object = None
@@ -67,8 +72,11 @@ class Store:
             self.kinds[kind] = RecordKind(
                 RecordSet() if record_set is None else record_set, TypeAdapter(type), unite
             )
-            with self.database.transaction() as connection:
-                self._pull(connection, records.c.kind == kind, records.c.body.is_not(None))
+            if isinstance(record_set, OnDemand):
+                record_set.read_saved = partial(self._read_saved, kind)
+            else:
+                with self.database.transaction() as connection:
+                    self._pull(connection, records.c.kind == kind, records.c.body.is_not(None))
             self._take_over(kind)
         return self.kinds[kind].record_set
 
@@ -101,10 +109,11 @@ class Store:
             with self.database.transaction() as connection:
                 now = connection.execute(sql.select(state)).one()
                 self._catch_up(connection, now.revision, now.key_check)
+            self._release()
 
     @contextmanager
     def alone(self) -> Iterator[None]:
-        """Work that one daemon does at a time, on what the others have saved."""
+        """Marks work that one daemon does at a time, on what the others have saved."""
         if not self.database.shared:
             yield
             return
@@ -149,50 +158,70 @@ class Store:
         try:
             with self.database.transaction() as connection:
                 revision = self._begin_writing(connection)
-                changed, filed = self._changes()
-                bodies = {key: self._encode(key, record) for key, record in changed.items()} | filed
+                changed, blobs = self._changes()
+                bodies = {key: self._encode(key, record) for key, record in changed.items()} | blobs
                 self._rows.write(connection, bodies, revision)
                 if None in bodies.values():
                     self._drop_removals(connection, revision)
                 if owing_scrub:
                     self.database.owe_scrub(connection)
-        except StoreError:
+        except StoreError as error:
             self._spool(*self._changes())
+            if self.database.spool and not isinstance(error, LockedError):
+                raise SpooledError(str(error)) from None
             raise
         self._revision = revision
         for (name, id), record in changed.items():
             self.kinds[name].record_set.mark_saved(id, record)
-        for (name, id), body in filed.items():
+        for (name, id), body in blobs.items():
             if self.blob_stores[name].unsaved.get(id) is body:
                 del self.blob_stores[name].unsaved[id]
+        self._release()
         self._spool({}, {})
 
-    def _changes(self) -> tuple[dict[Key, Any], dict[Key, bytes | None]]:
-        record_sets = ((name, kind.record_set) for name, kind in self.kinds.items())
-        return (
-            {
-                (name, id): record_set.get(id)
-                for name, record_set in record_sets
-                for id in list(record_set.unsaved)
-            },
-            {
-                (name, id): body
-                for name, it in self.blob_stores.items()
-                for id, body in it.unsaved.copy().items()
-            },
-        )
+    def _release(self) -> None:
+        for kind in self.kinds.values():
+            if isinstance(kind.record_set, OnDemand):
+                kind.record_set.release()
 
-    def _spool(self, changed: dict[Key, Any], filed: dict[Key, bytes | None]) -> None:
-        if self.database.spool is None or self._spooled == (changed, filed):
+    def _read_saved(self, kind: str, id: str | None) -> Iterator[Any]:
+        """Reads a few rows at a time, so that the caller holds neither the connection nor all of them."""
+        wanted = [records.c.kind == kind, records.c.body.is_not(None)]
+        if id is not None:
+            wanted.append(records.c.id == self._rows.stored_id(id))
+        with self.database.transaction() as connection:
+            ids = connection.scalars(sql.select(records.c.id).where(*wanted)).all()
+        for start in range(0, len(ids), _ROWS_PER_READ):
+            with self.database.transaction() as connection:
+                batch = records.c.id.in_(ids[start : start + _ROWS_PER_READ])
+                found = list(self._rows.read(connection, *wanted, batch))
+            yield from (self._decode(key, body) for key, body in found)
+
+    def _changes(self) -> tuple[dict[Key, Any], dict[Key, bytes | None]]:
+        """Returns the records and the blobs that are unsaved."""
+        changed = {
+            (name, id): kind.record_set.get(id)
+            for name, kind in self.kinds.items()
+            for id in list(kind.record_set.unsaved)
+        }
+        blobs = {
+            (name, id): body
+            for name, blob_store in self.blob_stores.items()
+            for id, body in blob_store.unsaved.copy().items()
+        }
+        return changed, blobs
+
+    def _spool(self, changed: dict[Key, Any], blobs: dict[Key, bytes | None]) -> None:
+        if self.database.spool is None or self._spooled == (changed, blobs):
             return
-        changes: Changes = {name: {} for name, _ in (*changed, *filed)} | self._left_over
+        changes: Changes = {name: {} for name, _ in (*changed, *blobs)} | self._left_over
         for (name, id), record in changed.items():
             base = record and self.kinds[name].record_set.unsaved[id]  # nothing is kept of what was removed
             changes[name][id] = self._encode((name, id), base), self._encode((name, id), record)
-        for (name, id), body in filed.items():
+        for (name, id), body in blobs.items():
             changes[name][id] = None, body
         write_spool(self.database.spool, self._rows.cipher, changes)
-        self._spooled = changed, filed
+        self._spooled = changed, blobs
 
     def _take_over(self, name: str) -> None:
         """Makes the last run's unsaved changes again, on what has been saved since."""
@@ -247,19 +276,19 @@ class Store:
 
 
 def scratch_store() -> Store:
-    """For replay, the demo and tests: it touches no file."""
+    """Makes a store that touches no file, for replay, the demo and tests."""
     return Store(scratch_database())
 
 
 def key_source(database: Database) -> str | None:
-    """What `reseal` was told about where the key comes from; None if the store is not encrypted."""
+    """Returns what `reseal` was told of the key's source; None if the store is not encrypted."""
     with database.transaction() as connection:
         source: str | None = connection.scalar(sql.select(state.c.key_source))
     return source
 
 
 def _joined(base: Any, ours: Any, theirs: Any, kind: RecordKind) -> Any:
-    """A removal on either side stands: it may be a purge."""
+    """Merges two changes to a record. A removal on either side stands: it may be a purge."""
     return ours and theirs and merge(base, ours, theirs, kind.unite)
 
 

@@ -26,7 +26,7 @@ def test_a_store_from_a_newer_version_is_refused_untouched(xp):
     xp.learn(wrong_tool(root=xp.project))
     xp.run("stop")
     with closing(sqlite3.connect(xp.home.database)) as database, database:
-        database.execute("UPDATE store_migrations SET version = 99")
+        database.execute("UPDATE store_migrations SET version = 99 WHERE version = 1")
     before = xp.home.database.read_bytes()
     assert "Upgrade Experience Engine" in doctor(xp)
     assert "format 99" in xp.hook("SessionStart")["systemMessage"]
@@ -57,12 +57,17 @@ def test_with_no_room_to_write_advice_goes_on_and_nothing_is_lost(xp):
     assert "pnpm add" in eventually(lambda: xp.before("npm install a"))
     eventually(lambda: "store" in xp.connection.status()["troubles"])
     assert "free space" in doctor(xp)
+    for command in (("remember", "Never run `terraform destroy` here."), ("stop",)):
+        done = xp.run(*command, check=False)
+        assert done.returncode == 1
+        assert "not saved yet" in " ".join(done.stderr.split())
     resource.prlimit(pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
     eventually(lambda: "store" not in xp.connection.status()["troubles"])
+    assert not xp.connection.status()["unsaved"]
     xp.configure("")
     os.kill(pid, 9)
     eventually(lambda: not xp.connection.pid())
-    assert len(xp.json("list")) == 1
+    assert len(xp.json("list")) == 2
 
 
 def test_a_daemon_older_than_the_package_is_replaced(xp, tmp_path):

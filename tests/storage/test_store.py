@@ -1,5 +1,6 @@
 import sqlite3
 import stat
+import threading
 from dataclasses import replace
 
 import pytest
@@ -127,6 +128,37 @@ def test_an_event_is_admitted_once_even_from_a_fork_and_after_reopening(open_sto
     assert [seen.admit(session, [event, event]) for event in events] == [[event] for event in events]
     store.save()
     assert open_store().record_set("seen", SeenPage, Seen()).admit(replace(session, id="fork"), events) == []
+
+
+def test_saved_hashes_stay_in_the_database_and_are_still_listed(open_store):
+    store = open_store()
+    seen = store.record_set("seen", SeenPage, Seen())
+    session, events = (
+        Session("claude", "s1", "/app"),
+        [Message(f"{n:032}", 0, Speaker.PERSON, "") for n in range(3)],
+    )
+    for event in events[:2]:
+        seen.admit(session, [event])
+        store.save()
+    seen.admit(session, events)
+    (page,) = seen
+    assert len(page.marks) == 3 * 16
+    store.save()
+    assert seen._records == {}
+    assert list(open_store().record_set("seen", SeenPage, Seen())) == [seen.get(page.id)] == [page]
+
+
+def test_a_change_that_another_thread_makes_during_a_save_is_never_lost(open_store):
+    store = open_store()
+    notes = store.record_set("note", Note)
+    writer = threading.Thread(
+        target=lambda: [notes.put(Note(str(n % 5), text=str(n))) for n in range(20_000)]
+    )
+    writer.start()
+    while writer.is_alive():
+        store.save()
+    store.save()
+    assert set(open_store().record_set("note", Note)) == set(notes)
 
 
 def test_an_id_that_is_only_a_counter_does_not_hide_another_sessions_event():

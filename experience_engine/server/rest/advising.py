@@ -142,7 +142,7 @@ def post_tool(daemon: Daemon, body: PostTool) -> Posted:
     result = reported.result_of(kind, output)
     # Calls that name no session are one for the day, or each would count as a confirmation of its own.
     session, call = _read_call(engine, body, make_id(body.cwd, str(now // DAY)), now, result)
-    daemon.write(lambda engine: engine.observe(Batch(session, [call])))
+    daemon.write_derived(lambda engine: engine.observe(Batch(session, [call])))
     project = engine.project_of(session)
     parsed = ParsedCall(call, project.root if project else session.folder)
     touched: list[Hint] = []
