@@ -1,4 +1,4 @@
-"""Finds the files of `hooks/` and `config/`, which a wheel holds inside the package."""
+"""Finds the files of `hooks/`, `config/` and `extension/`, which a wheel holds inside the package."""
 
 from __future__ import annotations
 

@@ -18,6 +18,7 @@ SECTIONS = {
         ("setup", "setup", "Connect your agents and learn from their history."),
         ("demo", "demo", "Watch the whole loop in a throw-away home."),
         ("doctor", "doctor", "Prove that each link works, or say how to mend it."),
+        ("extension", "extension", "Load and pair the browser extension for web chats."),
         ("uninstall", "uninstall", "Remove what setup added."),
         ("completion", "completion", "Print the script for tab completion in your shell."),
     ],

@@ -61,6 +61,8 @@ class Filer:
         return relations.linked(merging.with_sources_of(new, new), good, self.lessons)
 
     def _joined(self, twin: Lesson, new: Lesson, proposal: Proposal, now: float) -> Lesson:
+        if proposal.proposer is Proposer.UNTRUSTED and not proposal.file:
+            return twin  # a web page's words must not change what a known lesson fires on
         lesson = merging.merged(twin, new)
         if proposal.proposer is Proposer.PERSON:
             return replace(lesson, stated=True, accepted=new.accepted).with_status(Status.ACTIVE, now)

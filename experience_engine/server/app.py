@@ -14,7 +14,7 @@ from starlette.types import ASGIApp
 from experience_engine.core.errors import ExperienceError, NotFoundError
 from experience_engine.faults import bug_report, explain
 from experience_engine.providers import ProviderError
-from experience_engine.server import control, dashboard, hook, memories, rest, status, vault
+from experience_engine.server import control, dashboard, extension, hook, memories, rest, status, vault
 from experience_engine.server.daemon import Daemon
 from experience_engine.server.gate import Gate
 from experience_engine.server.web import reply
@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 
 
 def make_app(daemon: Daemon, needs_token: bool = True) -> ASGIApp:
-    parts = (hook, status, control, vault, rest, memories, dashboard)
+    parts = (hook, status, control, vault, rest, memories, dashboard, extension)
     app = Starlette(
         routes=[route for part in parts for route in part.routes],
         exception_handlers={HTTPException: _refused, ExperienceError: _failed, Exception: _failed},

@@ -17,6 +17,8 @@ _LOOPBACK = re.compile(r"(localhost|127\.0\.0\.1|\[::1\])(:\d+)?", re.IGNORECASE
 OPEN = ("/health", "/v1/health")
 _OWNER_ONLY = ("control", "daemon", "hook")
 """First path segments that `--no-auth` does not open: no old client uses them."""
+_NEVER_FOR_PAGES = ("dashboard", "extension")
+"""First path segments that `cors_origins` does not open."""
 _NO_TOKEN = (
     "A token is needed. Run `experience token`, and send what it prints as `Authorization: Bearer <token>`."
 )
@@ -53,17 +55,24 @@ class Gate:
         if scope["path"] == "/" and "text/html" in headers.get("accept", ""):
             return RedirectResponse("/dashboard/")
         section = scope["path"].lstrip("/").partition("/")[0]
-        if section == "dashboard" and origin in (None, f"http://{host}"):
-            return None  # it has its own sign-in
+        if _has_own_sign_in(section, origin, host):
+            return None
         # A page's images and scripts are fetched with no Origin, but not without Sec-Fetch-Site.
         from_a_page = origin is not None or headers.get("sec-fetch-site", "none") != "none"
-        if from_a_page and (origin not in self.origins or section == "dashboard"):
+        if from_a_page and (origin not in self.origins or section in _NEVER_FOR_PAGES):
             return reply(
                 {"error": "Web pages may not call this server, unless listed in `cors_origins`."}, 403
             )
         if scope["owner"] or scope["path"] in OPEN or not (self.needs_token or section in _OWNER_ONLY):
             return None
         return reply({"error": _NO_TOKEN}, 401, {"WWW-Authenticate": "Bearer"})
+
+
+def _has_own_sign_in(section: str, origin: str | None, host: str) -> bool:
+    """Whether the dashboard or the browser extension is calling its own routes, which check it themselves."""
+    if section == "extension":
+        return origin is not None and origin.startswith("chrome-extension://")
+    return section == "dashboard" and origin in (None, f"http://{host}")
 
 
 def _is_unix_socket(scope: Scope) -> bool:

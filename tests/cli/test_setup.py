@@ -116,6 +116,7 @@ def test_the_wheel_works_outside_the_checkout(xp, settings, tmp_path):
     xp.transcript(wrong_tool(root=xp.project))
     assert "Advice is live" in run("setup", "--yes", "--agent", "claude", "--agent", "opencode")
     assert str(tmp_path / "venv") in settings.read_text()
+    assert f"{site}/experience_engine/_shipped/extension\n" in run("extension")
     assert "Principle: Use `AddScoped`" in run("demo")
 
 

@@ -4,6 +4,7 @@ from experience_engine.server.control import (
     dashboard,
     exchange,
     explaining,
+    extension,
     learning,
     queries,
     review,
@@ -19,5 +20,6 @@ routes = [
     *learning.routes,
     *exchange.routes,
     *dashboard.routes,
+    *extension.routes,
     *skills.routes,
 ]
