@@ -83,6 +83,9 @@ class Host(Protocol):
     def skill_folder(self, env: Environment, project: Path | None = None) -> Path:
         """Where it loads `<name>/SKILL.md` from, for the user or for one project."""
 
+    def claim(self, payload: Json) -> str:
+        """For a host that runs another's hooks too: an id for the event if the payload is its own, or ""."""
+
     def parse_hook(self, payload: Json, now: float) -> Ask | None:
         """Reads a hook's payload. None for an event that needs no answer, or of an unknown shape."""
 

@@ -40,6 +40,9 @@ class Payloads(ABC):
     defers_advice: ClassVar[bool] = False
     last_message_field: ClassVar[str] = "last_assistant_message"
 
+    def claim(self, payload: Json) -> str:
+        return ""
+
     def parse_hook(self, payload: Json, now: float) -> Ask | None:
         try:
             return self._ask(payload, now)

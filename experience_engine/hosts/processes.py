@@ -50,6 +50,16 @@ def agent_process(hook_pid: int, programs: Collection[str]) -> AgentProcess | No
         return None
 
 
+def runs_headless(hook_pid: int, programs: Collection[str]) -> bool:
+    """Whether an agent was given its prompt with `-p`, or has neither a terminal nor an editor to serve."""
+    process = agent_process(hook_pid, programs)
+    if process is None:
+        return False
+    options = {argument.partition("=")[0] for argument in process.arguments}
+    serves_editor = bool(options & {"--acp", "--experimental-acp", "--stdio"})
+    return bool(options & {"-p", "--prompt"}) or not (process.has_terminal or serves_editor)
+
+
 def _starter(hook: psutil.Process) -> psutil.Process | None:
     if not _runs_our_hook(hook):
         return None

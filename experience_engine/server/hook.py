@@ -19,8 +19,8 @@ from starlette.routing import Route
 from experience_engine.core.events import Session
 from experience_engine.core.moments import SILENCE, Answer, Ask, Moment
 from experience_engine.engine import answer_of
-from experience_engine.hosts import HOSTS
 from experience_engine.hosts.records import decode
+from experience_engine.hosts.senders import Senders
 from experience_engine.server import web
 from experience_engine.server.daemon import Daemon
 
@@ -31,16 +31,18 @@ _LARGEST_ON_LOOP = 8 * 2**10
 
 T = TypeVar("T")
 
+_senders = Senders()
+
 
 async def hook(request: Request) -> Response:
     began, daemon, reply = time.monotonic(), web.daemon(request), None
-    host = HOSTS.get(request.path_params["host"])
     data = await web.raw_body(request, _LARGEST_PAYLOAD)
     with suppress(ValueError):
         began -= min(abs(float(request.scope["query_string"])), 1.0)  # what the client had spent by then
     with daemon.reporting_faults("hooks"):
         run = run_in_threadpool if len(data) > _LARGEST_ON_LOOP else _run_here
         payload, now = await run(decode, data) or {}, time.time()
+        host = _senders.host_to_answer(request.path_params["host"], payload)
         if "experience_probe" in payload:  # from `doctor`
             reply = {"experience_probe": os.getpid()}
         elif host and (ask := await run(host.parse_hook, payload, now)):

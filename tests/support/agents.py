@@ -17,6 +17,7 @@ __all__ = ["AGENTS", "Agent", "Run", "Say", "Shell", "Tool", "git_project"]
 AGENTS = ("claude", "codex", "gemini", "opencode")
 PROGRAMS = TOOLS / "agents" / "node_modules" / ".bin"
 
+_NEED_NODE_22 = ("copilot", "qwen")
 _PATIENCE = 240
 _FOLDERS = {"claude": ".claude", "codex": ".codex", "gemini": ".gemini", "opencode": ".config/opencode"}
 _GEMINI_SETTINGS = {
@@ -38,10 +39,11 @@ class Agent:
     """Settings go on the command line where the CLI allows it, so they never get in the way of ours."""
 
     def __init__(self, name, env):
-        self.name, self.env, self.program = name, env, PROGRAMS / name
+        programs = TOOLS / "more-agents" / "node_modules" / ".bin" if name in _NEED_NODE_22 else PROGRAMS
+        self.name, self.env, self.program = name, env, programs / name
         if not self.program.exists():
             missing(name)
-        folder = Path(env["HOME"], _FOLDERS[name])
+        folder = Path(env["HOME"], _FOLDERS.get(name, f".{name}"))
         folder.mkdir(parents=True, exist_ok=True)
         if name == "gemini":
             path = folder / "settings.json"
@@ -76,7 +78,7 @@ class Agent:
         """Whatever the CLI would fetch from elsewhere goes to a proxy on loopback that refuses it."""
         proxies = {"http_proxy": dead_end, "https_proxy": dead_end, "no_proxy": "127.0.0.1,localhost"}
         proxies |= {name.upper(): value for name, value in proxies.items()}
-        return {**self.env, **proxies, "PATH": f"{PROGRAMS}{os.pathsep}{self.env['PATH']}"}
+        return {**self.env, **proxies, "PATH": f"{self.program.parent}{os.pathsep}{self.env['PATH']}"}
 
 
 def git_project(folder):
@@ -137,4 +139,31 @@ def _opencode(url, permitted, resume):
     }
 
 
-_LAUNCHERS = {"claude": _claude, "codex": _codex, "gemini": _gemini, "opencode": _opencode}
+def _copilot(url, permitted, resume):
+    return [*["--allow-all"] * permitted, *["--continue"] * resume, "-p"], {
+        "COPILOT_PROVIDER_BASE_URL": url,
+        "COPILOT_PROVIDER_TYPE": "anthropic",
+        "COPILOT_PROVIDER_API_KEY": "dummy",
+        "COPILOT_MODEL": "claude-sonnet-4.5",
+        "COPILOT_OFFLINE": "true",
+    }
+
+
+def _qwen(url, permitted, resume):
+    arguments = ["--auth-type", "anthropic", "--approval-mode", "yolo" if permitted else "default"]
+    return [*arguments, *["--continue"] * resume, "-p"], {
+        "ANTHROPIC_BASE_URL": url,
+        "ANTHROPIC_API_KEY": "dummy",
+        "ANTHROPIC_MODEL": "scripted",
+        "QWEN_USAGE_STATISTICS_ENABLED": "false",
+    }
+
+
+_LAUNCHERS = {
+    "claude": _claude,
+    "codex": _codex,
+    "gemini": _gemini,
+    "opencode": _opencode,
+    "copilot": _copilot,
+    "qwen": _qwen,
+}

@@ -102,7 +102,7 @@ def _strings(value):
 def _shell_call(host, command):
     if host == "codex":
         return Tool("exec_command", {"cmd": command})
-    name = {"claude": "Bash", "gemini": "run_shell_command", "opencode": "bash"}[host]
+    name = {"claude": "Bash", "copilot": "bash", "opencode": "bash"}.get(host, "run_shell_command")
     return Tool(name, {"command": command, "description": "Run a command"})
 
 

@@ -14,7 +14,7 @@ from experience_engine.hosts.gemini.tools import KINDS, failure, success
 from experience_engine.hosts.gemini.transcript import GeminiParser
 from experience_engine.hosts.json_settings import JsonSettings
 from experience_engine.hosts.payloads import Payloads
-from experience_engine.hosts.processes import agent_process
+from experience_engine.hosts.processes import runs_headless
 from experience_engine.hosts.text import joined, string
 
 
@@ -71,12 +71,7 @@ class Gemini(Payloads):
 
     def is_headless(self, payload: Json, hook_pid: int) -> bool:
         """Goes by how it was started, because its payloads, environment and chats are the same either way."""
-        process = agent_process(hook_pid, ("gemini", "gemini.js"))
-        if process is None:
-            return False
-        options = {argument.partition("=")[0] for argument in process.arguments}
-        serves_editor = bool(options & {"--acp", "--experimental-acp"})
-        return bool(options & {"-p", "--prompt"}) or not (process.has_terminal or serves_editor)
+        return runs_headless(hook_pid, ("gemini", "gemini.js"))
 
     def _result(self, request: Request, payload: Json) -> Result:
         response = payload["tool_response"]
