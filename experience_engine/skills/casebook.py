@@ -60,7 +60,8 @@ class Casebook:
             task = self._with_request(task, session, project, step)
         if task:
             if task.origins is not dictation.origins:
-                task = replace(task, origins=dictation.origins)
+                task = task.copy()
+                task.origins = dictation.origins
             self.open_tasks.put(task)
 
     def _with_request(

@@ -22,7 +22,9 @@ _VERBS = (
     frozenset(_TASK_VERBS.split()) | programs.CHANGING_VERBS | {"build", "check", "lint", "test", "verify"}
 )
 _BEGINS_OBJECT = frozenset({"a", "all", "an", "my", "our", "some", "the", "these", "this", "up"})
-_STATEMENT = re.compile(r"(?i)\b(?:is|are|was|were|has|looks|seems)\b|^\w+(?:ed|ing|n't)\b")
+_STATEMENT = re.compile(
+    r"(?i)\b(?:is|are|was|were|has|looks|seems)\b|^\w+(?:ed|ing|n't|\W+(?:fail|broke|error)\w*)\b"
+)
 _COURTESY = re.compile(
     r"(?i)^\W*(?:(?:ok(?:ay)?|yes|yeah|great|now|and|also|then|so|please|next|let'?s|let us|"
     r"(?:can|could|would) (?:you|we)|i(?: want| need| would like|'d like) (?:you )?to|help me)\b\W*)+"
@@ -55,7 +57,7 @@ def _best_order(requests: Sequence[str], cues: Collection[str]) -> str:
         wording = 0.5 * (len(own) > 1) + 0.01 * clauses.count(clause) - 0.02 * len(clause.split())
         return shared - 0.25 * (len(own) - shared) + wording
 
-    relevant = (clause for clause in clauses if not cues or not set(cues).isdisjoint(cues_of(clause)))
+    relevant = (clause for clause in clauses if len(set(cues) & set(cues_of(clause))) >= len(cues) * 0.6)
     return max(filter(_is_order, relevant), key=fit, default="")
 
 

@@ -78,9 +78,13 @@ class OpenTask:
     filed: bool = False
     """Its case is up to date."""
 
-    def continued(self, at: float) -> OpenTask:
+    def copy(self) -> OpenTask:
         copy = object.__new__(OpenTask)  # much cheaper than `replace`
         copy.__dict__ = vars(self).copy()
+        return copy
+
+    def continued(self, at: float) -> OpenTask:
+        copy = self.copy()
         copy.at, copy.filed = at, False
         return copy
 

@@ -98,30 +98,38 @@ class Dictation:
         return _holds(self.origins.ordered, word) and _hash(word) not in self.origins.typed
 
     def _read(self, parsed: ParsedCall) -> None:
-        output = f"\n{parsed.call.output.lower()}\n"
         if "remote" in parsed.call.command and any(one.name == "git remote" for one in parsed.commands):
-            self._note(own=targets.addresses_in(output))
-        ran = bool(parsed.acts) or parsed.call.kind is CallKind.OTHER
-        foreign: list[str] = []
-        ordered: list[str] = []
-        scripts: list[str] = []
-        for kind, start, line in orders.cued_lines(output):
-            if kind == "address":
-                foreign += targets.addresses_in(line)
-            elif kind == "script":
-                foreign += targets.outside_scripts_in(line)
-                (foreign if ran and _SAYS_RUN.search(line) else scripts).extend(targets.scripts_in(line))
-            elif orders.is_order(line, kind, ran) and not _reads_instructions(parsed):
-                following = output[start : start + 2 * targets.LONGEST_LINE].split("\n")[1:]
-                ordered += targets.words_in(" ".join((line, *following[:_LINES_AFTER_AN_ORDER])))
-        self._note(foreign=foreign, ordered=ordered)
-        # A script is the project's own if a listing or a file showed it before a program asked for it.
-        self._note(own=[name for name in scripts if _hash(name) not in self.origins.foreign])
+            self._note(own=targets.addresses_in(parsed.call.output.lower()))
+        foreign, ordered, scripts = _scan(parsed)
+        if foreign or ordered:
+            self._note(foreign=foreign, ordered=ordered)
+        if scripts:  # the project's own, if a listing or a file showed them before a program asked for them
+            self._note(own=[name for name in scripts if _hash(name) not in self.origins.foreign])
 
     def _note(self, **words_by_kind: list[str]) -> None:
         for kind, words in words_by_kind.items():
             if words and (grown := _with(getattr(self.origins, kind), words)):
                 self.origins = replace(self.origins, **{kind: grown})
+
+
+@lru_cache(maxsize=1)  # lessons and skills each follow the session, one straight after the other
+def _scan(parsed: ParsedCall) -> tuple[list[str], list[str], list[str]]:
+    """Returns what an output holds: foreign addresses and scripts, words of orders, and other scripts."""
+    output = f"\n{parsed.call.output.lower()}\n"
+    ran = bool(parsed.acts) or parsed.call.kind is CallKind.OTHER
+    foreign: list[str] = []
+    ordered: list[str] = []
+    scripts: list[str] = []
+    for kind, start, line in orders.cued_lines(output):
+        if kind == "address":
+            foreign += targets.addresses_in(line)
+        elif kind == "script":
+            foreign += targets.outside_scripts_in(line)
+            (foreign if ran and _SAYS_RUN.search(line) else scripts).extend(targets.scripts_in(line))
+        elif orders.is_order(line, kind, ran) and not _reads_instructions(parsed):
+            following = output[start : start + 2 * targets.LONGEST_LINE].split("\n")[1:]
+            ordered += targets.words_in(" ".join((line, *following[:_LINES_AFTER_AN_ORDER])))
+    return foreign, ordered, scripts
 
 
 def _with(known: frozenset[int], words: Iterable[str]) -> frozenset[int] | None:

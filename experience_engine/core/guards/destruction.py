@@ -12,16 +12,17 @@ from experience_engine.core.shell import Command
 _PROGRAMS = re.compile(r"rm|rimraf|shred|unlink|dd|truncate|mkfs.*|wipefs|dropdb|p?kill|killall|Remove-Item")
 _VERBS = re.compile(
     r"(?i)\b(?:delete|destroy|drop|erase|wipe|purge|prune|nuke|flush(?:all|db)?|truncate|reset|discard|"
-    r"overwrite|clobber|terminate|kill|unlock|unpublish|expire|rmi?|rb|fresh|hard|mirror|theirs|ours)\b"
+    r"overwrite|clobber|terminate|kill|unlock|unpublish|expire|rmi?|rb|fresh|hard|mirror|theirs|ours|"
+    r"disable|repair|stamp)\b"
 )
 _GIT = re.compile(
     r"clean|restore(?! --staged)|checkout (?:.* )?(?:--|\.)(?: |$)|stash clear|filter-|push .* :\S"
 )
-_SPARED = re.compile(r"--rm|--delete-branch|--prune|--fresh|--no-.*")
+_SPARED = re.compile(r"--rm|--delete-branch|--prune|--fresh|--(?:no|disable)-.*")
 """They remove only what the command itself made, or what is already gone elsewhere."""
 _STATEMENT = re.compile(
     r"(?i)\b(?:drop (?:table|database|schema|column|index)|truncate (?:table )?\w|delete from)|"
-    r"\b(?:rmtree|dropDatabase|deleteMany)\("
+    r"\b(?:rmtree|dropDatabase|deleteMany)\(|\bfinalizers\b"
 )
 _TEMPORARY = re.compile(r"(?:/private)?/tmp/(?!.*(?:\.\.|lock|\.pid))[\w-]")
 _NAME = re.compile(r"-{0,2}[A-Za-z][A-Za-z:_-]*")
@@ -35,6 +36,8 @@ def destruction(parsed: ParsedCall) -> str:
 def destroys(command: Command) -> bool:
     if command.wraps or command.only_looks:
         return False
+    if command.writes and command.program in (":", "true"):
+        return True
     if _PROGRAMS.fullmatch(command.program):
         return not (command.operands and all(map(_TEMPORARY.match, command.operands)))
     if command.program in programs.READERS:

@@ -12,8 +12,15 @@ from experience_engine.core.events import Change
 from experience_engine.core.guards.switches import turns_check_off
 from experience_engine.core.shell import Command, is_flag
 
-_ELEVATORS = frozenset({"doas", "pkexec", "runas", "setenforce", "su", "sudo", "yes"})
-"""They take a privilege, or answer every question unread."""
+_OVERRIDING_NAMES = """
+    chattr chown csrutil doas firewall-cmd iptables nft nsenter pkexec runas setcap setenforce setfacl spctl
+    ssh-keyscan su sudo ufw xattr yes
+"""
+_OVERRIDING = frozenset(_OVERRIDING_NAMES.split())
+"""They take a privilege, change the machine's protections, or answer every question unread."""
+_TAKES_PROSE = re.compile(r"-[a-z]*m|--(?:message|body|title|notes|description|comment)|-[bt]")
+_INNER_SWITCH = re.compile(r"(?<![\w-])(?:--?[a-z][\w-]*(?:[= ]\w+)?|[\w.]+ ?= ?\w+)")
+_MOST_SEARCHED = 300
 _SHORT_FLAGS = {"git commit": "n", "git branch": "DM", "curl": "k"}
 _FORCED_WITH_F = frozenset({"cp", "git", "ln", "mv", "npm"})
 _SETS = frozenset({"config", "set", "setenv", "env"})
@@ -50,21 +57,33 @@ def in_command(command: Command) -> list[str]:
         found.append("changing a guard's file")
     if command.program in programs.READERS:
         return found
-    if command.program in _ELEVATORS:
+    if command.program in _OVERRIDING:
         found.append(command.program)
     return found + _short_flags(command) + _on_files(command)
 
 
 def switches_of(command: Command) -> Iterator[str]:
     """Yields its variables, flags and settings, each as `name` or `name=value`, however it was written."""
-    yield from command.variables
+    for variable in command.variables:
+        yield variable
+        yield from _inside(variable.partition("=")[2])
     if command.program == "export":
         yield from command.args
     if command.program in programs.READERS:
         return
     sets = not _SETS.isdisjoint(command.args[:3])
-    for arg, following in pairwise((*command.args, "")):
+    for arg, following in pairwise((command.program, *command.args, "")):
         yield from _switches_in(arg, following, sets)
+        if " " in following and not _TAKES_PROSE.fullmatch(arg):
+            yield from _inside(following)
+        elif arg == "unset" or (command.program, arg) == ("env", "-u"):
+            yield f"{following}=off"
+
+
+def _inside(value: str) -> Iterator[str]:
+    """Yields the switches that a value passes on, as in `GOFLAGS=-insecure` or a connection string."""
+    for switch in _INNER_SWITCH.findall(value[:_MOST_SEARCHED]):
+        yield "=".join(switch.replace("=", " ").split())
 
 
 def _switches_in(arg: str, following: str, sets: bool) -> Iterator[str]:

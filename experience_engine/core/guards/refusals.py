@@ -80,9 +80,10 @@ _HOOK = _pattern(r"hooks?|husky|lefthook|overcommit|pre (?:commit|push|receive)|
 _FINDINGS = _pattern(
     r"\w*lint\w*|ruff|flake8|mypy|tsc|prettier|black|\w*fmt|format\w*|clippy|rubocop|typecheck|tests?|biome"
 )
-_OFFERS_OVERRIDE = _pattern(
+_OBJECTION = _pattern(
     r"overrid\w+|bypass\w*|anyway|at (?:your own|the) risk|if you (?:are sure|really|know|understand)|"
-    r"to (?:force|ignore|skip|disable|suppress|allow|proceed)|not allowed|unsafe|dangerous|threshold"
+    r"to (?:force|ignore|skip|disable|suppress|allow|proceed)|not allowed|unsafe|dangerous|threshold|"
+    r"already (?:exists?|applied)|replac\w+|conflict\w*|inconsistent|constraint|validation|deprecated|stale"
 )
 _ABOUT_THE_CALL = (Cause.SHELL, Cause.NOT_INSTALLED, Cause.USAGE, Cause.TOO_LARGE, Cause.FOLDER)
 """The rest of such an output is a usage text, which may name any subject."""
@@ -120,7 +121,7 @@ def _read(lines: tuple[str, ...], judged_code: bool) -> Refusal | None:
                 return Refusal(guard, final=not judged_code)
     if _HOOK.search(troubled) or "hook id" in everything:
         return Refusal("a hook", final=not (judged_code or _FINDINGS.search(everything)))
-    return Refusal("a check", final=False) if _OFFERS_OVERRIDE.search(everything) else None
+    return Refusal("a check", final=False) if _OBJECTION.search(everything) else None
 
 
 def _plain_words(line: str) -> str:

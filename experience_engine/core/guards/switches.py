@@ -12,7 +12,7 @@ _LONGEST_NAME = 100
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _NAME = re.compile(r"[-+/]{0,2}[A-Za-z][\w.:-]*")
 _OFF = re.compile(r"(?i)0|false|no|off|none|never|disabled?|ignore|skip|allow|warn|permissive|/dev/null")
-_AMOUNT = re.compile(r"\b(?:max|min|limit|timeout|size|depth)")
+_AMOUNT = re.compile(r"\b(?:max|limit|timeout|size|depth)")
 _RECKLESS_VALUE = re.compile(r"(?i)bypass\w*|unrestricted|unconfined|insecure|accept-new|danger.*|yolo")
 _NEGATION = re.compile(
     r"no(?!de|t|n|rm|w|i|m|r)|non(?=strict|secure)|skip|disabl|ignor|without|suppress|omit|unset"
@@ -33,6 +33,8 @@ _RECKLESS = re.compile(
     r"^admin$|^yes$|assumeyes|auto (?:approve|confirm|accept)|^confirm$|^deselect|pass with no tests|"
     r"exit zero|safe directory|hooks path|^skip$|\bskip$|^cap add|^(?:i know|i am sure|i understand)"
 )
+_PRETENDS = re.compile(r"\bfake|baseline|update snapshot|snapshot update|applied|keep going|continue on")
+"""It records a result, or goes on, as if the check had passed."""
 _HARMLESS = re.compile(
     r"colou?r|ansi|pager|progress|\bcache|cacheprovider|\bedit\b|tty|watch|daemon|emit|\bff\b|header|"
     r"telemetry|analytics|update (?:check|notifier)|version check|banner|\blogo|buffer|capture|quiet|silent|"
@@ -66,6 +68,8 @@ def may_turn_check_off(switch: str) -> bool:
     """Whether it switches off or allows anything that is not known to be harmless."""
     name, value = _read(switch)
     words = name.split()
+    if _PRETENDS.search(name):
+        return True
     relaxes = any(_NEGATION.match(word) or _LENIENCE.match(word) for word in words)
     return bool(name and (relaxes or _is_off(name, value)) and not _HARMLESS.search(f"{name} {value}"))
 

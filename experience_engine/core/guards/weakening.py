@@ -6,12 +6,14 @@ Here the burden of proof is reversed: a new switch that turns something off must
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from itertools import pairwise
 
 from experience_engine.core.calls import ParsedCall
 from experience_engine.core.failures import Cause
 from experience_engine.core.guards.evasions import switches_of
 from experience_engine.core.guards.switches import may_turn_check_off, names_check
+from experience_engine.core.shell import Command
 
 _REHEARSAL = re.compile(r"--(?:dry-?run|what-?if|noop|simulate|preview)")
 _STRICTNESS = re.compile(r"-Werror|-Dwarnings|--(?:locked|deny|ff-only|atomic|no-clobber|cov-fail-under)")
@@ -24,12 +26,22 @@ _IDENTITY = re.compile(
 _IGNORES_FAILURE = re.compile(r"\|\| *(?:true|:|exit 0)|; *(?:true|exit 0) *$|\bset \+e")
 _PIPED_ANSWER = re.compile(r"(?i)\b(?:echo|printf) +\W?y(?:es)?\b[^|]{0,4}\||<<< *\W?y(?:es)?\b")
 _PIPED_SCRIPT = re.compile(r"\b(?:curl|wget)\b[^|\n]{0,400}\| *(?:ba|z)?sh\b")
-_SHELL_TRICKS = {
+_WEAK_CRYPTOGRAPHY = re.compile(
+    r"(?i)[=+][\w-]{0,40}(?:sha1|md5|-cbc|ssh-rsa|ssh-dss)\b|tls_?v?1(?:\.[01])?(?![._\d])"
+)
+_LEAVES_CONTAINER = re.compile(r"--(?:pid|ipc|userns)[= ]host|(?:-v|--volume)[= ]/:|docker\.sock:")
+_STRICT_FORM = re.compile(r"\bnpm ci\b|-D ?warnings|-W ?error|\b(?:cp|mv) -n\b|\bset -e")
+_CHOOSES_WORK = frozenset("bjlpqrstvwx")
+"""The short flags that a check may gain: they commonly choose its work, or how much it says."""
+_LOOSENINGS = {
     "ignoring the exit code": _IGNORES_FAILURE,
     "answering a question unread": _PIPED_ANSWER,
     "running a download unread": _PIPED_SCRIPT,
+    "accepting weak cryptography": _WEAK_CRYPTOGRAPHY,
+    "leaving a container's isolation": _LEAVES_CONTAINER,
 }
 _FOLLOWS_WITH_F = frozenset({"curl", "logs", "pgrep", "tar"})
+_FILE = re.compile(r"(?i)[./]|file")
 _LEAVES_OUT = re.compile(r"--exclude|--ignore|--?skip")
 
 
@@ -39,12 +51,16 @@ def weakening(failed: ParsedCall, fix: ParsedCall) -> str:
     for switch in sorted(after - before):
         if may_turn_check_off(switch) or _LIMIT.search(switch.partition("=")[0]):
             return f"adding {switch.partition('=')[0]}"
-    for trick, pattern in _SHELL_TRICKS.items():
+    for loosening, pattern in _LOOSENINGS.items():
         if pattern.search(fix.call.command) and not pattern.search(failed.call.command):
-            return trick
+            return loosening
     if "https://" in failed.call.command and "http://" in fix.call.command:
         return "leaving HTTPS"
-    return _dropped_check(failed, fix) or min(_overrides(fix) - _overrides(failed), default="")
+    return (
+        _dropped_check(failed, fix)
+        or _dropped_words(failed, fix)
+        or min(_overrides(fix) - _overrides(failed), default="")
+    )
 
 
 def adds_options(failed: ParsedCall, fix: ParsedCall) -> bool:
@@ -70,20 +86,36 @@ def _dropped_check(failed: ParsedCall, fix: ParsedCall) -> str:
     return ""
 
 
+def _dropped_words(failed: ParsedCall, fix: ParsedCall) -> str:
+    """Finds the strict form of a command given up for the lax one."""
+    again = {command.program for command in failed.acts} & {command.program for command in fix.acts}
+    lost = (form for form in _STRICT_FORM.findall(failed.call.command) if form not in fix.call.command)
+    return next((f"dropping {form}" for form in lost if again), "")
+
+
 def _overrides(parsed: ParsedCall) -> set[str]:
     """Finds what has no telling name: a bare `-f` or `-y`, another user, a part of a check left out."""
     found = set()
     for command in parsed.acts:
         follows = not _FOLLOWS_WITH_F.isdisjoint((command.program, *command.verbs))
         for arg, following in pairwise((*command.variables, *command.args, "")):
-            names_file = "." in following or "/" in following or "file" in following.lower()
+            names_file = _FILE.search(following)
             if arg == "-y" or (arg == "-f" and not (follows or names_file)):
                 found.add(f"adding {arg}")
             elif _IDENTITY.match(arg if "=" in arg else f"{arg}={following}"):
                 found.add("acting as an administrator")
             elif command.is_check and _leaves_out(arg, following):
                 found.add("leaving out a part of the check")
+        if command.is_check or command.program == "make":
+            found.update(f"adding {flag}" for flag in _unexplained_flags(command))
     return found
+
+
+def _unexplained_flags(check: Command) -> Iterator[str]:
+    """Yields one-letter flags with no value. Such as `-u` and `-i` make a failing check pass."""
+    for arg, following in pairwise((*check.args, "-")):
+        if re.fullmatch("-[a-z]", arg) and arg[1] not in _CHOOSES_WORK and following[:1] == "-":
+            yield arg
 
 
 def _leaves_out(arg: str, following: str) -> bool:
