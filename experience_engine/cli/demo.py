@@ -13,7 +13,7 @@ from experience_engine.cli.dashboard import open_option
 from experience_engine.cli.terminal import heading, say
 from experience_engine.core.events import Call
 from experience_engine.core.moments import Ask, Moment
-from experience_engine.demo import singletons
+from experience_engine.demo import repeats, singletons
 from experience_engine.demo.script import Script
 from experience_engine.engine import Engine, answer_of
 from experience_engine.hosts import open_transcript
@@ -32,35 +32,55 @@ def demo(dashboard: bool, no_open: bool) -> None:
 
         show_dashboard(opens=not no_open)
     else:
-        _tell()
-
-
-def _tell() -> None:
-    with (
-        tempfile.TemporaryDirectory() as root,
-        closing(Engine(scratch_store(), Settings.model_construct())) as engine,
-    ):
-        now = time.time()
-        say("1. In three sessions, an agent makes what look like three mistakes.", "bold")
-        for script in singletons.sessions(root, now):
-            _learn(engine, script, Path(root))
-        for lesson in engine.lessons:
-            say(f"   {lesson.examples[0].bad.splitlines()[0]}", "red")
-            say(f"   Lesson: {lesson.advice}", "dim")
-
-        heading("2. Evolution finds what they share, and keeps that instead.")
-        for move in engine.evolve(now, {}):
-            say(f"   {move.reason}", "dim")
-            say(f"   Principle: {move.summary}", "green")
-
-        heading("3. A new session tries a type that nobody has seen fail.")
-        _ask(engine, root, "Singleton", "RedisConnection", now)
-        heading("4. Written the right way, it draws nothing.")
-        _ask(engine, root, "Scoped", "RedisConnection", now + 60)
-        heading("5. A known mistake is stopped before it runs.")
-        _ask(engine, root, "Singleton", "DbContext", now + 120)
+        for tell in (_tell_of_repeats, _tell_of_a_principle):
+            engine = Engine(scratch_store(), Settings.model_construct())
+            with tempfile.TemporaryDirectory() as root, closing(engine):
+                tell(engine, root, time.time())
         say()
         say("`experience demo --dashboard` shows ten weeks of this in a browser.", "dim")
+
+
+def _tell_of_repeats(engine: Engine, root: str, now: float) -> None:
+    say("1. In two sessions running, you have to say the same things.", "bold")
+    for script in repeats.sessions(root, now):
+        _learn(engine, script, Path(root))
+    for lesson in engine.lessons:
+        say(f'   "{lesson.advice}"', "red")
+        say(f"   When {' or '.join(trigger.describe() for trigger in lesson.triggers)}", "dim")
+
+    heading("2. In the next, the agent edits a file and is about to stop. It is sent back, once.")
+    script = Script(root, "demo-third", now).edits("cart/tax.go", "", "rate := 0.2")
+    _hook(engine, script, Moment.AFTER_CALL)
+    _show("Done, the tax is added.", _hook(engine, script, Moment.END_OF_TURN))
+
+    heading("3. It runs the linter, and then tries a commit that nobody asked for.")
+    _show(repeats.LINT, _hook(engine, script.runs(repeats.LINT), Moment.AFTER_CALL))
+    commit = "git commit -am 'Add the tax'"
+    _show(commit, _hook(engine, script.runs(commit), Moment.BEFORE_CALL))
+
+    heading('4. Once you say "commit it", commits draw nothing.')
+    _hook(engine, script.says("Good, commit it"), Moment.PROMPT)
+    commit = "git commit -am 'Add the sales tax'"
+    _show(commit, _hook(engine, script.runs(commit), Moment.BEFORE_CALL))
+
+
+def _tell_of_a_principle(engine: Engine, root: str, now: float) -> None:
+    def try_edit(lifetime: str, service: str) -> None:
+        line = singletons.registration(lifetime, service)
+        script = Script(root, f"demo-{lifetime}-{service}", now).edits(singletons.FILE, "", line)
+        _show(line, _hook(engine, script, Moment.BEFORE_CALL))
+
+    heading("5. It learns from failures too. Three broken tests turn out to share one mistake.")
+    for script in singletons.sessions(root, now):
+        _learn(engine, script, Path(root))
+    for lesson in engine.lessons:
+        say(f"   {lesson.examples[0].bad.splitlines()[0]}", "red")
+    for move in engine.evolve(now, {}):
+        say(f"   Principle: {move.summary}", "green")
+
+    heading("6. That also catches a type that nobody has seen fail, and spares the right way.")
+    try_edit("Singleton", "RedisConnection")
+    try_edit("Scoped", "RedisConnection")
 
 
 def _learn(engine: Engine, script: Script, folder: Path) -> None:
@@ -72,11 +92,16 @@ def _learn(engine: Engine, script: Script, folder: Path) -> None:
         engine.observe(batch, script.project)
 
 
-def _ask(engine: Engine, root: str, lifetime: str, service: str, now: float) -> None:
-    line = singletons.registration(lifetime, service)
-    script = Script(root, f"demo-{lifetime}-{service}", now).edits(singletons.FILE, "", line)
-    call = script.events[0]
-    assert isinstance(call, Call)
-    answer = answer_of(engine.advise(Ask(Moment.BEFORE_CALL, script.session, call), script.project, now))
-    say(f"   {line}")
-    say(f"   {answer.context or '(silence)'}", "yellow" if answer.context else "dim")
+def _hook(engine: Engine, script: Script, moment: Moment) -> str:
+    """Asks the engine about the script's last event, as the agent's hook would."""
+    event = script.events[-1]
+    if isinstance(event, Call):
+        ask = Ask(moment, script.session, None if moment is Moment.END_OF_TURN else event)
+    else:
+        ask = Ask(moment, script.session, prompt=event.text)
+    return answer_of(engine.advise(ask, script.project, script.now + 1)).context
+
+
+def _show(agent: str, answer: str) -> None:
+    say(f"   {agent}")
+    say(f"   {answer or '(silence)'}", "yellow" if answer else "dim")

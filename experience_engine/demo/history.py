@@ -23,6 +23,7 @@ def sessions(now: float) -> list[Script]:
         return Script(root, f"demo-{number}", now - days_ago * DAY - (1 + number % 7) * HOUR)
 
     threads = (
+        _linting,
         _packages,
         _flags,
         _generated,
@@ -34,7 +35,10 @@ def sessions(now: float) -> list[Script]:
         _slips,
         _singletons_again,
     )
-    return [*singletons.sessions(SHOP, now - 28 * DAY), *(it for each in threads for it in each(begin))]
+    return [
+        *singletons.sessions(SHOP, now - 28 * DAY),
+        *(script for thread in threads for script in thread(begin)),
+    ]
 
 
 def latest(now: float) -> Script:
@@ -49,6 +53,25 @@ def _adds_package(script: Script, package: str, task: str) -> Script:
         .says("No, we use pnpm here. npm writes a second lockfile.")
         .runs(f"pnpm add {package}", "Done")
         .replies("Added with pnpm.")
+    )
+
+
+def _linting(begin: Begin) -> Iterator[Script]:
+    """A step that is asked for twice, and for which turns are sent back from then on."""
+
+    def finished(days: float, page: str) -> Script:
+        script = begin(STOREFRONT, days).says(f"Add a spinner to the {page} page")
+        return script.edits(f"src/{page}.tsx", "", "<Spinner />").replies("Done.")
+
+    for days, page in ((8.5, "basket"), (7.5, "search")):
+        yield finished(days, page).says("Run the linter before you say you're done.").runs("pnpm lint")
+    yield finished(5, "orders").runs("pnpm lint").replies("Done, and the linter is happy.")
+    yield (
+        finished(3, "account")
+        .fails("pnpm lint", "src/account.tsx:4:9: 'Spinner' is not defined")
+        .edits("src/account.tsx", "", "import { Spinner } from './ui';")
+        .runs("pnpm lint")
+        .replies("Done. The linter found a missing import.")
     )
 
 
@@ -191,7 +214,7 @@ def _slips(begin: Begin) -> Iterator[Script]:
 def _singletons_again(begin: Begin) -> Iterator[Script]:
     """By now there is a principle."""
     for days, service in ((21, "DbContext"), (10, "HttpClient"), (0, "DbContext")):
-        bad, good = (singletons.registration(it, service) for it in ("Singleton", "Scoped"))
+        bad, good = (singletons.registration(lifetime, service) for lifetime in ("Singleton", "Scoped"))
         yield (
             begin(SHOP, days)
             .says("Wire up the returns service")
