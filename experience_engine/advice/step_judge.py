@@ -14,7 +14,7 @@ from experience_engine.core.asking import is_for_now
 from experience_engine.core.calls import ParsedCall
 from experience_engine.core.events import HOUR, Message, Outcome, Session, Speaker
 from experience_engine.core.lesson_index import LessonIndex
-from experience_engine.core.lessons import Claim, Lesson, Verdict
+from experience_engine.core.lessons import Claim, Verdict
 from experience_engine.core.moments import Ask, Moment
 from experience_engine.core.redact import redact
 from experience_engine.core.triggers import StepTrigger
@@ -84,18 +84,14 @@ class StepJudge:
                     self._update(entry, _at_second_stop(entry, step, self._sessions.of(session)))
 
     def _observe_prompt(self, session: Session, prompt: str, at: float) -> None:
-        said = self._ledger.of_session(session.key)
-        latest = {entry.subject: entry for entry in said if 0 <= at - entry.at < HOUR and _is_a_rule(entry)}
-        if not latest or is_for_now(prompt):
-            return
-        last_at = max(entry.at for entry in latest.values())
-        objects = bool(_OBJECTION.search(prompt[:_MOST_READ]))
+        """Takes an objection only from the message that follows the advice. A later one is about its task."""
+        since = self._sessions.of(session).previous_turn_at
         with self._lock:
+            said = self._ledger.of_session(session.key)
+            latest = {entry.subject: entry for entry in said if since <= entry.at <= at and _is_a_rule(entry)}
             for entry in latest.values():
                 lesson = self._lessons.get(entry.subject)
-                if lesson is None or lesson.claim is not Claim.WISH or entry.verdict is Verdict.REFUTED:
-                    continue
-                if (objects and entry.at == last_at) or (entry.step and _is_waved_off(lesson, prompt)):
+                if lesson and lesson.claim is Claim.WISH and _objects(prompt, entry):
                     self._update(entry, replace(entry, verdict=Verdict.REFUTED, calls_since=0))
 
     def _waiting(self, session: Session) -> list[tuple[Entry, StepTrigger]]:
@@ -150,5 +146,9 @@ def _is_a_rule(entry: Entry) -> bool:
     return entry.kind in (Kind.WARNING, Kind.REFUSAL, Kind.STEP)
 
 
-def _is_waved_off(lesson: Lesson, prompt: str) -> bool:
-    return any(steps.is_waived(step, prompt) for step in steps.steps_of(lesson))
+def _objects(prompt: str, entry: Entry) -> bool:
+    if entry.verdict is Verdict.REFUTED or is_for_now(prompt):
+        return False
+    return bool(
+        _OBJECTION.search(prompt[:_MOST_READ]) or (entry.step and steps.is_waived(entry.step, prompt))
+    )

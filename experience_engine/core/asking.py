@@ -7,13 +7,14 @@ from collections.abc import Collection
 
 _MOST_READ = 4000
 _MOST_OPTIONS = 8
+_LONGEST_QUESTION = 400
 _CLAUSE_END = re.compile(r"[.!?;,\n]+(?:\s|$)|\n|\b(?:but|then)\b")
 _NEGATION = re.compile(
     r"\b(?:no|not|never|without|stop|avoid|why|(?:do|did|should|have|has)n['’]?t|(?:did|have) you|before)\b"
 )
 _REMINDER = re.compile(r"\b(?:do not|don['’]?t|never) forget\b|\b(?:forgot|why not)\b")
-_NOT_A_REQUEST = r"(?:the|that|this|last|latest|previous|your|my|which|each|in|i['’]ll|i will|let me) $"
-_NAMES_A_THING = re.compile(rf"\b{_NOT_A_REQUEST}")
+_NAMES_A_THING = re.compile(r"\b(?:the|that|this|last|latest|previous|your|my|which|in) $")
+_IS_LEFT_TO_THEM = re.compile(r"(?:^ ?i|\bi['’](?:ll|ve)|\bi (?:will|have)|\blet me)(?: already| just)? $")
 _MAKES_A_THING = re.compile(r"\b(?:make|do|create|amend|open|run|redo|finish|retry) (?:\w+ ){1,2}$")
 _AGREEMENT = re.compile(
     r"(?i)\W*(?:y|ye[sapah]+|yup|ok(?:ay)?|sure|please(?: do|\W*$)|go (?:ahead|for it)|do (?:it|that|both)|"
@@ -24,10 +25,16 @@ _WAVES_OFF = (
     r"\b(?:stop|quit|skip(?:ping)?|do not|don['’]?t|never|no need (?:to|for)|no more|without)"
     r"(?: (?:bother|need to|have to|with|ever|keep|run(?:ning)?|updat(?:e|ing)|the|any|all|an?))* `?"
 )
-_DOUBLE_NEGATION = re.compile(r"\b(?:not|never|don['’]?t|why)\b")
+_HAS_NO_OBJECT = (
+    r"(?=\W*$|`? (?:it|this|that|for|yet|now|here|again|any\w*|every\w*|each|after|before|on|or|and|if|when|"
+    r"unless|please|all|suite|step|check|entry)\b)"
+)
+"""A bare "don't test" waves the tests off, and "don't test the library" does not."""
+_IS_NO_ORDER = re.compile(r"\b(?:not|never|don['’]?t|why|they|which)\b")
 _JUST_NOW = re.compile(r"(?i)\b(?:for now|this time|this one|yet|here|today|right now)\b")
 _OPTION = re.compile(r"\s*(?:[-*•]|\(?\w[.)])\s")
 _ASKS = re.compile(r"[?？][\s*_`)\"'”]*(?:\([^()]*\)\W*)?$")
+_ASKS_THEN_EXPLAINS = re.compile(r"(?i)\b(?:you|your|me|i|we)\b[^.?!]{0,200}\?[*_]* ")
 
 
 def asks_for(message: str, words: Collection[str]) -> bool:
@@ -49,8 +56,8 @@ def waves_off(message: str, words: Collection[str]) -> bool:
     """Tells whether the message says to leave something out, as "no need to run the tests" does."""
     for clause in _clauses(message) if words else ():
         for word in words:
-            found = re.search(_WAVES_OFF + _inflected(word), clause)
-            if found and not _DOUBLE_NEGATION.search(clause, 0, found.start()):
+            found = re.search(_WAVES_OFF + _inflected(word) + _HAS_NO_OBJECT, clause)
+            if found and not _IS_NO_ORDER.search(clause, 0, found.start()):
                 return True
     return False
 
@@ -69,8 +76,8 @@ def closing_question(message: str) -> str:
     """Returns the line with which the agent's message ends if that asks something; options may follow it."""
     lines = [line for line in message[-_MOST_READ:].splitlines() if line.strip()]
     for line in reversed(lines[-_MOST_OPTIONS:]):
-        if _ASKS.search(line[-300:]) or re.search(r"\? [A-Z][^.?]{0,120}\.?$", line[-300:]):
-            return line[-300:].partition(" ")[2] if len(line) > 300 else line.strip()
+        if _ASKS.search(end := line[-_LONGEST_QUESTION:]) or _ASKS_THEN_EXPLAINS.search(end):
+            return line.strip() if end == line else end.partition(" ")[2]
         if not _OPTION.match(line):
             break
     return ""
@@ -86,6 +93,6 @@ def _inflected(word: str) -> str:
 
 def _is_request(lead: str) -> bool:
     """Judges by the words of the clause that lead up to the word."""
-    if _NEGATION.search(lead):
+    if _NEGATION.search(lead) or _IS_LEFT_TO_THEM.search(lead):
         return False
     return not _NAMES_A_THING.search(lead) or bool(_MAKES_A_THING.search(lead))

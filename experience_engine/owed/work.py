@@ -57,6 +57,7 @@ class Work:
     declined_at: float = 0.0
     turn_at: float = 0.0
     """When the person last spoke."""
+    previous_turn_at: float = 0.0
     prompt: str = ""
     offer: str = ""
     """The agent's question to which the prompt is the answer."""
@@ -94,7 +95,9 @@ class Work:
             return self
         if prompt == self.prompt and at - self.turn_at < SAME_EVENT and not self.question:
             return replace(self, turn_at=at)
-        return replace(self, turn_at=at, prompt=prompt, offer=self.question, question="")
+        return replace(
+            self, turn_at=at, previous_turn_at=self.turn_at, prompt=prompt, offer=self.question, question=""
+        )
 
     def with_reply(self, text: str, at: float) -> Work:
         """Takes a message of the agent. A lagging transcript may bring it after the answer to it."""

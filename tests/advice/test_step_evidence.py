@@ -72,6 +72,7 @@ def test_a_step_that_has_no_effect_again_and_again_goes_to_review(engine, is_own
         ("Stop running the linter every time", Status.PROPOSED),
         ("That rule is wrong", Status.PROPOSED),
         ("Skip the linter for now", Status.ACTIVE),
+        ("Don't lint the vendored code", Status.ACTIVE),
         ("Don't forget to lint", Status.ACTIVE),
         ("Never finish without running the linter", Status.ACTIVE),
     ],
@@ -120,6 +121,7 @@ def test_unless_asked_follows_the_persons_last_message(engine, by):
     assert not is_refused("Make the commit")
     assert is_refused("Commit it", "Now the docs")
     assert is_refused("Fix the docs but don't commit")
+    assert is_refused("I'll commit it myself")
     assert is_refused("Look at the last commit")
     assert not is_refused("yes please", question="Fixed. Shall I commit?")
     assert is_refused("no", question="Fixed. Shall I commit?")

@@ -69,6 +69,7 @@ def test_the_silences(engine):
     assert not edited(engine).stops(sent_back=True)
     assert not edited(engine).stops(headless=True)
     assert not edited(engine).stops(last_message="Done.\n\nShould the flag be **on by default?**")
+    assert not edited(engine).stops(last_message="Want me to add a test? It is short. It needs a mock.")
     assert not edited(engine).replies("Which one?\n1. Short\n2. Long").stops()
     assert edited(engine).stops(last_message="Why did it fail? A typo.\n\nIt is fixed.")
     assert not edited(engine).runs("rm -r build", outcome=Outcome.DECLINED).stops()
