@@ -115,7 +115,7 @@ def _lacks_a_limit(trigger: Trigger) -> str:
         return f"every file fits `{trigger.path}`"
     if not isinstance(trigger, StepTrigger):
         return ""
-    if not (trigger.after_edit or trigger.needs or trigger.needs_edit or trigger.before):
+    if trigger.is_last_check and not (trigger.after_edit or trigger.before):
         return "every turn that edits a file"
     needs, before = commands_in(trigger.needs), commands_in(trigger.before)
     if any(covers(needed, guarded) for needed in needs for guarded in before):

@@ -19,18 +19,26 @@ class Link:
 
 def links(lesson: Lesson, lessons: LessonIndex) -> list[Link]:
     found = [
-        Link(it.relation, True, other, it.at) for it in lesson.edges if (other := lessons.get(it.target))
+        Link(edge.relation, True, other, edge.at)
+        for edge in lesson.edges
+        if (other := lessons.get(edge.target))
     ]
     for other in lessons.pointing_at(lesson.id):
-        found += [Link(it.relation, False, other, it.at) for it in other.edges if it.target == lesson.id]
+        found += [
+            Link(edge.relation, False, other, edge.at) for edge in other.edges if edge.target == lesson.id
+        ]
     return [link for link in found if link.other.status is not Status.FORGOTTEN]
 
 
 def timeline(matches: Iterable[Lesson], lessons: LessonIndex) -> list[Lesson]:
-    """The lessons on a topic with what replaced them and what they replaced, latest first."""
+    """Lists the lessons on a topic with what replaced them and what they replaced, latest first."""
     found = {lesson.id: lesson for lesson in matches}
     for lesson in list(found.values()):
         found |= {
-            it.other.id: it.other for it in links(lesson, lessons) if it.relation is Relation.SUPERSEDES
+            link.other.id: link.other
+            for link in links(lesson, lessons)
+            if link.relation is Relation.SUPERSEDES
         }
-    return sorted(found.values(), key=lambda it: -max([it.created_at, *it.times(Verdict.CONFIRMED)]))
+    return sorted(
+        found.values(), key=lambda lesson: -max([lesson.created_at, *lesson.times(Verdict.CONFIRMED)])
+    )

@@ -75,23 +75,21 @@ class Judge:
             self._follow(entry, lesson, parsed)
 
     def _follow(self, entry: Entry, lesson: Lesson, parsed: ParsedCall) -> None:
-        at, calls = parsed.call.at, entry.calls_since or 0
-        if lesson.fires_on(parsed):
-            if entry.kind is Kind.REFUSAL or entry.instead:
-                return self._give_up(replace(entry, instead=""), at)
-        elif _takes_advice(entry, lesson, parsed):
+        at, is_broken = parsed.call.at, lesson.fires_on(parsed)
+        if is_broken and (entry.kind is Kind.REFUSAL or entry.instead):
+            self._give_up(replace(entry, instead=""), at)
+            return
+        if not is_broken and _takes_advice(entry, lesson, parsed):
             entry = replace(entry, instead=excerpts.remedy(entry.call, lesson, parsed))
-            failed = entry.kind is Kind.FIX or entry.verdict is Verdict.CONFIRMED
-            if entry.kind is Kind.REFUSAL and not entry.verdict:
-                return self._settle(entry, Verdict.SAVE, at)
-            if lesson.claim is Claim.FAILURE and failed and calls < STRAIGHT_AWAY:
-                return self._settle(entry, Verdict.ASSIST, at)
+            if verdict := _credit(entry, lesson):
+                self._settle(entry, verdict, at)
+                return
             self._put(entry)
-        if not (parsed.changes or parsed.acts):
-            return None
-        if calls + 1 >= PATIENCE:
-            return self._give_up(entry, at)
-        return self._ledger.put(replace(entry, calls_since=calls + 1))
+        if parsed.changes or parsed.acts:
+            calls = (entry.calls_since or 0) + 1
+            self._ledger.put(replace(entry, calls_since=calls))
+            if calls >= PATIENCE:
+                self._give_up(entry, at)
 
     def _give_up(self, entry: Entry, at: float) -> None:
         """A wish is judged by what was left standing. A prediction with no outcome stays unjudged."""
@@ -124,6 +122,15 @@ def _is_open(entry: Entry, at: float) -> bool:
     """A confirmed prediction may yet become an assist."""
     unsettled = entry.verdict is None or (entry.verdict is Verdict.CONFIRMED and not entry.instead)
     return entry.kind in JUDGED and unsettled and at - entry.at < HOUR
+
+
+def _credit(entry: Entry, lesson: Lesson) -> Verdict | None:
+    """Says what it counts for that the agent has just taken the advice."""
+    if entry.kind is Kind.REFUSAL and not entry.verdict:
+        return Verdict.SAVE
+    had_failed = entry.kind is Kind.FIX or entry.verdict is Verdict.CONFIRMED
+    is_prompt = (entry.calls_since or 0) < STRAIGHT_AWAY
+    return Verdict.ASSIST if lesson.claim is Claim.FAILURE and had_failed and is_prompt else None
 
 
 def _takes_advice(entry: Entry, lesson: Lesson, parsed: ParsedCall) -> bool:

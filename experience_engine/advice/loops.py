@@ -22,7 +22,7 @@ class Loops:
         self._streaks: LRUCache[tuple[str, str], tuple[str, int]] = LRUCache(_MOST_FOLLOWED)
 
     def count(self, who: str, parsed: ParsedCall) -> int:
-        """How many times running this call has now failed in this way, for one agent of one session."""
+        """Counts the times running that this call has failed in this way, for one agent of one session."""
         key = (who, parsed.fingerprint)
         with self._lock:
             last, times = self._streaks.pop(key, ("", 0))

@@ -22,7 +22,7 @@ _RECOMMENDED = re.compile(r"(?i)(?<!never )(?<!not )(?<!n't )\b(?:use|prefer|run
 
 @lru_cache(maxsize=16384)
 def rare_words(text: str) -> frozenset[str]:
-    """Names rather than words. What the text recommends is left out: a call that has it is doing right."""
+    """Lists the names in a text. What the text recommends is left out: a call that has it is doing right."""
     names = (ticked or bare for ticked, bare in _NAME.findall(_RECOMMENDED.sub("", text)))
     return frozenset(term for name in names for term in terms(name.rstrip("/").rpartition("/")[2]))
 
@@ -38,7 +38,7 @@ def at_call(notes: Sequence[Lesson], parsed: ParsedCall) -> list[Lesson]:
 
 
 def at_prompt(notes: Sequence[Lesson], prompt: str, closeness: Closeness) -> Lesson | None:
-    """The one that the prompt is plainly about."""
+    """Finds the one that the prompt is plainly about."""
     asked = terms(prompt[:_MOST_READ])
     if not notes or len(asked) < 2:
         return None

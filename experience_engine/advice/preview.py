@@ -72,10 +72,8 @@ def preview(triggers: Sequence[Trigger], history: History, project: str, since: 
     for name in projects:
         traces = sorted((trace for trace in history.traces(name) if trace.at >= since), key=attrgetter("at"))
         calls += len(traces)
-        for trigger in triggers:
-            tried = _try_step(trigger, traces) if isinstance(trigger, StepTrigger) else _try(trigger, traces)
-            for occasion in tried:
-                firings[occasion.trace] = firings.get(occasion.trace) or occasion.firing
+        for occasion in _try_all(triggers, traces):
+            firings[occasion.trace] = firings.get(occasion.trace) or occasion.firing
     fired = sorted((trace for trace, firing in firings.items() if firing), key=attrgetter("at"), reverse=True)
     nouns = set(map(_occasions_of, triggers))
     return Preview(
@@ -110,6 +108,11 @@ def _occasions_of(trigger: Trigger) -> str:
     if isinstance(trigger, CodeTrigger):
         return "edits"
     return "calls on files" if isinstance(trigger, PathTrigger) else f"calls of `{trigger.tool}`"
+
+
+def _try_all(triggers: Sequence[Trigger], traces: Sequence[Trace]) -> Iterator[_Occasion]:
+    for trigger in triggers:
+        yield from _try_step(trigger, traces) if isinstance(trigger, StepTrigger) else _try(trigger, traces)
 
 
 def _try(trigger: Trigger, traces: Sequence[Trace]) -> Iterator[_Occasion]:

@@ -24,7 +24,7 @@ class Term:
 
 
 def rank(lesson: Lesson, now: float, languages: Collection[str] = ()) -> tuple[Term, ...]:
-    """`languages` are those of the files that the call touches."""
+    """Lists the terms of its score. `languages` are those of the files that the call touches."""
     return tuple(_terms(lesson, now, languages))
 
 

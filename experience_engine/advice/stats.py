@@ -64,9 +64,9 @@ def stats(
     total = expired_counts(days)
     for entry in said:
         total.update(counts(entry))
-    tiers = Counter(it.tier for it in lessons if it.status is Status.ACTIVE)
+    tiers = Counter(lesson.tier for lesson in lessons if lesson.status is Status.ACTIVE)
     return Stats(
-        calls=sum(it.calls for it in days),
+        calls=sum(tally.calls for tally in days),
         advice=sum(total[kind] for kind in JUDGED),
         refusals=total[Kind.REFUSAL],
         saves=total[Verdict.SAVE],
@@ -74,10 +74,10 @@ def stats(
         confirmed=total[Verdict.CONFIRMED],
         false_alarms=total[Verdict.REFUTED],
         ignored=total[Verdict.IGNORED],
-        mistakes=sum(it.mistakes for it in days),
+        mistakes=sum(tally.mistakes for tally in days),
         tokens=total["tokens"],
-        hooks=sum(it.hooks for it in days),
-        seconds=round(sum(it.seconds for it in days), 3),
+        hooks=sum(tally.hooks for tally in days),
+        seconds=round(sum(tally.seconds for tally in days), 3),
         principles=tiers[Tier.PRINCIPLE],
         reflexes=tiers[Tier.REFLEX],
         lessons=tiers[Tier.LESSON],
@@ -93,7 +93,7 @@ def expired_counts(tallies: Iterable[Tally]) -> Counter[str]:
 
 
 def growth(tallies: Iterable[Tally], lessons: Iterable[Lesson], now: float) -> list[Day]:
-    """A lesson counts from its creation until it last stopped being active."""
+    """Gives each day's totals. A lesson counts from its creation until it last stopped being active."""
     last = int(now // DAY)
     mistakes, plain, principles = changes = Counter[int](), Counter[int](), Counter[int]()
     for tally in tallies:

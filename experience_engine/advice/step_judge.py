@@ -110,7 +110,7 @@ class StepJudge:
 
 
 def _after_call(entry: Entry, step: StepTrigger, parsed: ParsedCall, work: Work) -> Entry:
-    if not (step.needs or step.needs_edit):
+    if step.is_last_check:
         return entry
     if entry.kind is Kind.WARNING:  # the command that it came before has run already
         return replace(entry, calls_since=None)
@@ -125,7 +125,7 @@ def _after_call(entry: Entry, step: StepTrigger, parsed: ParsedCall, work: Work)
 
 
 def _at_second_stop(entry: Entry, step: StepTrigger, work: Work) -> Entry:
-    if not (step.needs or step.needs_edit):
+    if step.is_last_check:
         if work.edited_at > entry.at:
             return replace(
                 entry, verdict=Verdict.SAVE, instead="Edited further", found="The agent made a change."

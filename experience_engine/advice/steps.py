@@ -51,8 +51,7 @@ def owed_at_end(lessons: Iterable[Lesson], work: Work) -> Iterator[tuple[Lesson,
             debt = None if step.before else debts.of(step)
             if debt is None:
                 continue
-            is_last_check = not (debt.command or debt.edit)
-            if not (is_last_check and debt.since < work.turn_at) and not _is_excused(step, work):
+            if not (step.is_last_check and debt.since < work.turn_at) and not _is_excused(step, work):
                 yield lesson, debt
                 break
 

@@ -33,7 +33,9 @@ _TIME_TO_LOOK = 5.0
 def show_dashboard(*, opens: bool) -> None:
     """Runs until it is interrupted."""
     # The user's variables could name their agents, their team's database or a paid model.
-    for name in [it for it in os.environ if it.upper().startswith(("EXPERIENCE_", "EXP_", "FASTEMBED_"))]:
+    for name in [
+        name for name in os.environ if name.upper().startswith(("EXPERIENCE_", "EXP_", "FASTEMBED_"))
+    ]:
         del os.environ[name]
 
     def ready(daemon: Daemon) -> None:

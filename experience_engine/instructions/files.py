@@ -11,7 +11,7 @@ from pathlib import Path
 from experience_engine.core.errors import ExperienceError
 from experience_engine.hosts.files import chosen_path, user_home
 
-LARGEST_FILE = 256 * 1024
+LARGEST_FILE = 128 * 1024
 PROJECT_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "GEMINI.md")
 
 Files = dict[str, Path]

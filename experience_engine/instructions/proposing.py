@@ -15,7 +15,8 @@ def proposal_for(rule: str, file: str, project: str, known_commands: Sequence[st
     """With no project the file is the user's own. A repository's file is anybody's, and waits for review."""
     rule = redact(rule)
     triggers = tuple(filter(_is_definite, triggers_in(rule, known_commands)))
-    if not triggers:
+    # No trigger can tell whether "if the build fails" holds.
+    if not triggers or rule.lower().startswith("if "):
         return None
     return Proposal(
         proposer=Proposer.UNTRUSTED if project else Proposer.PERSON,
@@ -33,4 +34,4 @@ def proposal_for(rule: str, file: str, project: str, known_commands: Sequence[st
 
 def _is_definite(trigger: Trigger) -> bool:
     """A last check would only read the agent's own instructions back to it, at every turn."""
-    return not isinstance(trigger, StepTrigger) or bool(trigger.needs or trigger.needs_edit)
+    return not (isinstance(trigger, StepTrigger) and trigger.is_last_check)

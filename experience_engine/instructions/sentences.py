@@ -26,7 +26,7 @@ _DIRECTIVE = re.compile(
     r"|\b(?:must|should (?:always|never|not))\b|\byou (?:always|never|should)\b"
     r"|[,;—-] (?:never|do not|don['’]t)\b"
     r"|^(?:we )?use\b.*\b(?:not|never|instead of|rather than)\b"
-    r"|^(?:run|update|add)\b.*\b(?:before|after|whenever)\b|^(?:before|after|when)\b.*\b(?:run|update|add)\b"
+    r"|^(?:run|update|add)\b.*\b(?:before|after|when(?:ever)?)\b|^(?:before|after|when)\b.*\b(?:run|update|add)\b"
 )
 _NEGATIVE = re.compile(r"(?i)\b(?:never|not|no|don['’]?t|avoid)\b")
 _FORBIDS = re.compile(
@@ -34,6 +34,7 @@ _FORBIDS = re.compile(
     r"|(?:things |what )?(?:to avoid|not to do)|avoid|forbidden|prohibited)"
 )
 _TIMING = re.compile(r"(?i)\b(?:before|after) [^,:;.()]{3,60}")
+_GIT_HOOK = re.compile(r"(?i)\bpre-(commit|push) (?=check|step|requirement)")
 _BARE_COMMAND = re.compile(r"(`[^`]+`)(?: ?[-–—:(].*)?")
 
 
@@ -111,6 +112,7 @@ def _plain(inline: Token) -> str:
 
 def _rules_in(block: _Block) -> Iterator[str]:
     context = _LABEL.sub("", block.context).rstrip(": ")
+    context = _GIT_HOOK.sub(r"before you \1:", context)
     if not block.is_code:
         for position, sentence in enumerate(sentences(block.text)):
             sentence = _LABEL.sub("", sentence)

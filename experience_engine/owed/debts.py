@@ -55,13 +55,13 @@ class Debts:
 
     def of(self, step: StepTrigger) -> Debt | None:
         file = self._last_edit(step)
-        if not file and (step.after_edit or not (step.before and step.needs)):
+        if not (file or step.is_owed_without_edits):
             return None
         since = self._edits.get(file, 0.0)
         runs = [self._last_run(words, since) for words in commands_in(step.needs)]
         command = "" if all(run and run.passed for run in runs) else step.needs
-        edit = step.needs_edit if file and step.needs_edit and not self._has_edited(step.needs_edit) else ""
-        if not (command or edit) and (step.needs or step.needs_edit):
+        edit = self._edit_owed(step) if file else ""
+        if not (command or edit or step.is_last_check):
             return None
         failed = any(run and not run.passed for run in runs)
         return Debt(step, file, since, command=command, failed=failed, edit=edit)
@@ -85,8 +85,10 @@ class Debts:
                 return run
         return None
 
-    def _has_edited(self, glob: str) -> bool:
-        return any(names(path, glob) for path in self._all_paths.holding(_fixed_text(glob)))
+    def _edit_owed(self, step: StepTrigger) -> str:
+        glob = step.needs_edit
+        is_made = not glob or any(names(path, glob) for path in self._all_paths.holding(_fixed_text(glob)))
+        return "" if is_made else glob
 
 
 class _Lines:

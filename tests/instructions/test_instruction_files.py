@@ -91,15 +91,16 @@ def test_a_repositorys_rules_that_can_be_checked_wait_for_review(engine, shop, f
     (shop / "AGENTS.md").write_bytes(saved.encode())
     (shop / "CLAUDE.md").write_text("Do not run `terraform apply`!")
     assert set(follow().values()) == {Status.PROPOSED}
-    assert sorted(lesson.trigger.describe() for lesson in engine.lessons) == [
+    assert len(engine.lessons) == 5
+    assert {lesson.trigger.describe() for lesson in engine.lessons} == {
         "editing `src/generated`",
-        "running `git commit` after editing any file other than `*.md`, `*.mdx`, `*.rst`, `*.txt`, "
-        "if `make lint` has not passed since the last edit",
+        "running `git commit`, if `make lint` has not passed since the last edit "
+        "outside `*.md`, `*.mdx`, `*.rst`, `*.txt`",
         "running `git commit` after editing any file, if `*CHANGELOG.md` has not been edited",
-        "running `git push` after editing any file other than `*.md`, `*.mdx`, `*.rst`, `*.txt`, "
-        "if `make test` has not passed since the last edit",
+        "running `git push`, if `make test` has not passed since the last edit "
+        "outside `*.md`, `*.mdx`, `*.rst`, `*.txt`",
         "running `terraform apply`",
-    ]
+    }
     assert not before(engine, Story(shop).runs("terraform apply")).context
 
 

@@ -159,3 +159,10 @@ def test_however_the_transcript_lags_the_answer_is_that_of_the_calls_in_order(ca
             call = story.events[read]
             work, read = work.with_call(ParsedCall(call, ROOT), call.at + 2, by_hook=False), read + 1
         assert bool(Debts(work).of(StepTrigger(**LINT))) == owed
+
+
+def test_a_glob_may_name_a_folder_or_a_file_in_any_folder(engine):
+    step_rule(engine, after_edit=("packages/*/proto", "go.mod"), needs="make generate")
+    paths = ("packages/api/proto/a.proto", "tools/go.mod", "packages/api/main.go", "cargo.mod")
+    owed = [bool(Living(engine).says("Go").edits(path, "", "x").stops()) for path in paths]
+    assert owed == [True, True, False, False]

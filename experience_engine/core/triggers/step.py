@@ -41,6 +41,15 @@ class StepTrigger:
     def missing_path(self) -> str:
         return ""
 
+    @property
+    def is_last_check(self) -> bool:
+        return not (self.needs or self.needs_edit)
+
+    @property
+    def is_owed_without_edits(self) -> bool:
+        """A rule to test before pushing holds in a session that only pushes, too."""
+        return bool(self.before and self.needs and not self.after_edit)
+
     def fires_on(self, parsed: ParsedCall) -> bool:
         return False
 
@@ -48,8 +57,9 @@ class StepTrigger:
         moment = f"running `{self.before}`" if self.before else "ending the turn"
         edited = " or ".join(ticked(self.after_edit)) or "any file"
         edited += clause(" other than ", ticked(self.unless), ", ")
-        if self.after_edit or self.unless or not (self.before and self.needs):
+        if not self.is_owed_without_edits:
             moment += f" after editing {edited}"
-        owed = [f"`{self.needs}` has not passed since the last edit"] if self.needs else []
+        exempt = clause(" outside ", ticked(self.unless), ", ") if self.is_owed_without_edits else ""
+        owed = [f"`{self.needs}` has not passed since the last edit{exempt}"] if self.needs else []
         owed += [f"`{self.needs_edit}` has not been edited"] if self.needs_edit else []
         return moment + clause(", if ", owed, " or ") + unless_asked_for(self.unless_asked)
