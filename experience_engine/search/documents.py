@@ -10,20 +10,29 @@ from experience_engine.search.finder import Hit
 
 
 def of_lessons(lessons: Iterable[Lesson]) -> Iterator[Hit]:
-    for it in lessons:
-        if it.status is Status.FORGOTTEN:
+    for lesson in lessons:
+        if lesson.status is Status.FORGOTTEN:
             continue
-        if it.detector is Detector.NOTE:
-            yield Hit(it.id, "note", MemoryCategory.USER_PROFILE, it.project, it.question, it.advice)
-        else:
-            kind = "principle" if it.tier is Tier.PRINCIPLE else "lesson"
-            yield Hit(it.id, kind, MemoryCategory.SEMANTIC, it.project, it.question, it.advice)
+        is_note = lesson.detector is Detector.NOTE
+        yield Hit(
+            id=lesson.id,
+            kind="note" if is_note else "principle" if lesson.tier is Tier.PRINCIPLE else "lesson",
+            category=MemoryCategory.USER_PROFILE if is_note else MemoryCategory.SEMANTIC,
+            project=lesson.project,
+            title=lesson.question,
+            text=lesson.advice,
+        )
 
 
 def of_mistakes(mistakes: Iterable[Mistake]) -> Iterator[Hit]:
-    """One that taught a lesson is found as that lesson."""
-    for it in mistakes:
-        if not it.lesson:
+    """Yields those that taught nothing. One that taught a lesson is found as that lesson."""
+    for mistake in mistakes:
+        if not mistake.lesson:
             yield Hit(
-                it.id, "mistake", MemoryCategory.EPISODIC, it.project, it.example.bad, it.example.reason
+                id=mistake.id,
+                kind="mistake",
+                category=MemoryCategory.EPISODIC,
+                project=mistake.project,
+                title=mistake.example.bad,
+                text=mistake.example.reason,
             )

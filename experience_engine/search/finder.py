@@ -50,7 +50,7 @@ Documents = Callable[[], Iterable[Hit]]
 
 
 class Finder:
-    """Models work on one thread of their own, so that a caller can give up on them."""
+    """Searches every source. Models work on one thread apart, so that a caller can give up on them."""
 
     def __init__(self, index: SemanticIndex | None) -> None:
         self.index = index
@@ -67,7 +67,7 @@ class Finder:
     def search(
         self, query: str, limit: int = 10, category: MemoryCategory | None = None, only: str = ""
     ) -> list[Hit]:
-        """`only` names one source."""
+        """Returns the best hits. `only` names one source."""
         if not query.strip() or len(query) > LONGEST_QUERY:
             raise ExperienceError(f"A search needs between 1 and {LONGEST_QUERY:,} characters.")
         sources = [_Source(self, name) for name in self.sources if only in ("", name)]
@@ -75,7 +75,7 @@ class Finder:
         return blocking(manager.search(query, limit=limit, category=category))
 
     def closeness(self, query: str, texts: Sequence[str], patience: float = HOOK_PATIENCE) -> list[float]:
-        """The cosine of each text to the query. Empty when no model can say in time."""
+        """Returns the cosine of each text to the query. Empty when no model can say in time."""
         return self.ask(lambda index: index.cosines(query, texts), patience) or []
 
     def vectors(self, texts: Sequence[str], patience: float = PATIENCE) -> Vectors | None:
@@ -93,7 +93,7 @@ class Finder:
         return self.index is None or self.index.renew(self._texts())
 
     def forget_the_rest(self) -> None:
-        """After a purge: a vector gives away much of its text."""
+        """Drops the copies and vectors of what was purged. A vector gives away much of its text."""
         for forget in self.after_purge:
             forget()
         if self.index:
@@ -138,13 +138,12 @@ class _Source:
 
         cosines = dict(self.finder.ask(nearest, PATIENCE) or ())
         scores = (relevance(query, hit.content, cosines.get(hit.id, 0.0)) for hit in hits)
-        return [
-            replace(it, score=score) for it, score in zip(hits, scores, strict=True) if score >= RELEVANT_FROM
-        ]
+        scored = zip(hits, scores, strict=True)
+        return [replace(hit, score=score) for hit, score in scored if score >= RELEVANT_FROM]
 
 
 def relevance(query: str, text: str, cosine: float) -> float:
-    """Either sign is enough by itself, and both together count for more."""
+    """Scores shared words and closeness in meaning. Either is enough, and both count for more."""
     asked = _words(query)
     share = len(asked & _words(text)) / len(asked) if asked else 0.0
     return round(1 - (1 - 0.7 * share) * (1 - max(cosine, 0.0)), 3)

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from experience_engine.providers.qdrant import Qdrant
 
 _POINTS_PER_LOAD = 256
+_REMOVED_TOLERATED = 64
 _STORED_AS = "<f4"
 
 
@@ -30,10 +31,12 @@ class _Collection:
     width: int
     points: dict[int, tuple[str, str]] = field(default_factory=dict)
     """The id and the text of each point."""
+    removed: int = 0
+    """How many points have gone since it was made. In memory, Qdrant only marks them."""
 
 
 class SemanticIndex:
-    """Thread-safe. Failures of the embedder or of a Qdrant server raise `ProviderError`."""
+    """Any thread may call it. Failures of the embedder or of a Qdrant server raise `ProviderError`."""
 
     def __init__(self, embedder: Embedder, blob_store: BlobStore, settings: Settings, user: str) -> None:
         self._embedder = embedder
@@ -56,7 +59,7 @@ class SemanticIndex:
         return self._troubles["embedder"] or self._troubles["qdrant"]
 
     def vectors(self, texts: Sequence[str]) -> Vectors:
-        """A unit row for each text, embedding and storing only those that the store lacks."""
+        """Returns a unit row for each text, embedding and storing only those that the store lacks."""
         import numpy as np
 
         if not texts:
@@ -77,7 +80,7 @@ class SemanticIndex:
         return np.stack([np.frombuffer(known[key], _STORED_AS) for key in keys])
 
     def cosines(self, query: str, texts: Sequence[str]) -> list[float]:
-        """For a few texts, which need no index. The query is not stored."""
+        """Compares a query with a few texts, which need no index. The query is not stored."""
         if not texts:
             return []
         rows, vector = self.vectors(texts), self._embed([query])[0]
@@ -91,13 +94,14 @@ class SemanticIndex:
             with self._qdrant_lock:
                 points = self._points(collection)
                 self._remove(collection, [n for n, (id, text) in points.items() if wanted.get(id) != text])
+                self._free_removed(collection)
                 present = {id for id, _ in points.values()}
             new = [(id, text) for id, text in wanted.items() if id not in present]
             for start in range(0, len(new), _POINTS_PER_LOAD):
                 self._add(collection, new[start : start + _POINTS_PER_LOAD])
 
     def nearest(self, collection: str, query: str, limit: int) -> list[tuple[str, float]]:
-        """Ids with their cosines, the closest first. The query is not stored."""
+        """Returns ids with their cosines, the closest first. The query is not stored."""
         if limit < 1 or not self._points(collection):
             return []
         vector = self._embed([query])[0]
@@ -135,7 +139,7 @@ class SemanticIndex:
                 self._remove(name, [number for number, (_, text) in held.points.items() if text not in kept])
 
     def close(self) -> None:
-        """Closes the embedder too."""
+        """Closes Qdrant and the embedder."""
         self._embedder.close()
         with self._qdrant_lock:
             if self._qdrant:
@@ -181,6 +185,16 @@ class SemanticIndex:
                 qdrant.remove(collection, numbers)
             for number in numbers:
                 del self._collections[collection].points[number]
+            self._collections[collection].removed += len(numbers)
+
+    def _free_removed(self, collection: str) -> None:
+        """Empties a collection that is mostly removed points, for the update to fill again."""
+        held = self._collections.get(collection)
+        if held and held.removed > max(len(held.points), _REMOVED_TOLERATED):
+            with self._using(collection) as qdrant:
+                qdrant.create(collection, held.width)
+            held.points.clear()
+            held.removed = 0
 
     @contextmanager
     def _using(self, collection: str) -> Iterator[Qdrant]:

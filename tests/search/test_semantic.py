@@ -210,3 +210,13 @@ def test_a_failing_server_is_an_error_without_the_key_and_is_loaded_afresh(open_
         assert "hunter2" not in index.trouble
         index.update("lessons", TEXTS)
         assert (index.trouble, len(server.requests[-1].body["batch"]["ids"])) == ("", 3)
+
+
+def test_removed_points_do_not_pile_up_in_memory(open_index):
+    index = open_index()
+    for turn in range(12):
+        index.update("lessons", {**TEXTS, **{f"{turn}-{n}": f"passing note {n}" for n in range(40)}})
+    (held,) = index._qdrant._client._client.collections.values()
+    assert len(held.ids) < 200, "of the 483 that it has been given"
+    assert index.nearest("lessons", "use pnpm to add packages", 1)[0][0] == "pnpm"
+    assert len(index.nearest("lessons", "note", 1000)) == len(TEXTS) + 40
