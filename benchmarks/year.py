@@ -27,11 +27,11 @@ _BEGAN = 1_767_225_600.0
 _MONTH = 30 * DAY
 
 
-def year() -> Iterator[Script]:
+def year(days: int = 360, began: float = _BEGAN) -> Iterator[Script]:
     chance = random.Random(0)
-    for number in range(3 * 360):
+    for number in range(3 * days):
         day = number // 3
-        script = Script(generated.ROOT, f"year-{number}", _BEGAN + day * DAY + number % 3 * HOUR)
+        script = Script(generated.ROOT, f"year-{number}", began + day * DAY + number % 3 * HOUR)
         if chance.random() < 0.5:
             yield generated.code_mistake(script, chance.randrange(20), number)
         else:
