@@ -28,6 +28,5 @@ def test_each_spelling_is_noticed(source):
 def test_no_source_has_a_possessive_or_atomic_group():
     folders = ("experience_engine", "hooks", "benchmarks")
     files = [file for folder in folders for file in (REPOSITORY / folder).rglob("*.py")]
-    files = [file for file in files if file.parent.name != "codex" and file.parent.name != "hosts"]
     assert files
     assert [f"{file}:{line}" for file in files for line in unsafe_lines(file.read_text())] == []
