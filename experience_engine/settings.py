@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import fnmatch
 import os
 import tomllib
 from collections.abc import Iterable
@@ -15,6 +14,7 @@ from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, Settings
 from experience_engine.core.errors import ExperienceError
 from experience_engine.core.events import Project
 from experience_engine.core.host_names import HOST_NAMES
+from experience_engine.project_patterns import matches
 
 if TYPE_CHECKING:
     HostName = str
@@ -77,24 +77,12 @@ class Settings(BaseSettings):
         return env_settings, init_settings
 
     def allows(self, project: Project, folder: str = "") -> bool:
-        """Whether anything about a project may be read or recorded."""
+        """Tells whether anything about a project may be read or recorded."""
         names = [name for name in (project.id, project.root, folder) if name]
-        return not self.excludes(names) and (not self.database_url or _any_match(self.team_projects, names))
+        return not self.excludes(names) and (not self.database_url or matches(self.team_projects, names))
 
     def excludes(self, names: Iterable[str]) -> bool:
-        return bool(self.exclude) and _any_match(self.exclude, list(names))
-
-
-def _any_match(patterns: Iterable[str], names: list[str]) -> bool:
-    """A pattern covers what lies below it, and a bare name matches at any depth."""
-    for pattern in patterns:
-        wanted = (
-            os.path.expanduser(pattern.strip()).replace("\\", "/").strip("/").removesuffix(".git").lower()
-        )
-        spelled = (f"/{name}/".replace("\\", "/").lower() for name in names)
-        if wanted and any(fnmatch.fnmatchcase(name, f"*/{wanted}/*") for name in spelled):
-            return True
-    return False
+        return bool(self.exclude) and matches(self.exclude, names)
 
 
 def load_settings(file: Path) -> Settings:

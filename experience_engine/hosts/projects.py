@@ -10,12 +10,11 @@ from functools import lru_cache
 from pathlib import Path
 
 from experience_engine.core.events import Call, CallKind, Project, Session
+from experience_engine.core.remotes import normalise_remote
 from experience_engine.hosts.git_files import LONGEST_PATH, checkout_around, remote_url, shared_git_folder
 from experience_engine.hosts.worktrees import nested_worktree, removed_worktree
 
 _CACHE_SECONDS = 30  # a repository can be created, or get its remote, while the daemon runs
-_URL = re.compile(r"[a-z][a-z0-9+.-]*://(?:[^/]*@)?([^/:]+)(?::\d*)?/(.+)", re.IGNORECASE)
-_SCP_ADDRESS = re.compile(r"(?:[^/]*@)?([^/:]{2,}):(?!//)(.+)")
 _OPENING_CD = re.compile(r"""\s*cd\s+(?:"([^"$`]+)"|'([^']+)'|([^\s;&|$`~]+))\s*(?:&&|;|\n)""")
 
 
@@ -29,15 +28,6 @@ def project_at(project: Project, call: Call) -> Project:
     if folder == project.root or len(folder) > LONGEST_PATH:
         return project
     return _project_at(project, folder, _period())
-
-
-def normalise_remote(url: str) -> str:
-    """`host/owner/name`, whatever the protocol and without credentials. Empty for a local path."""
-    found = _URL.fullmatch(url.strip()) or _SCP_ADDRESS.fullmatch(url.strip())
-    if not found:
-        return ""
-    path = re.split(r"[?#]", found[2])[0].strip("/").removesuffix(".git")
-    return f"{found[1]}/{path}".lower()
 
 
 def _period() -> int:

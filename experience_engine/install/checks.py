@@ -17,6 +17,7 @@ from experience_engine.core.errors import ExperienceError
 from experience_engine.faults import explain
 from experience_engine.home import Home
 from experience_engine.hosts import HOSTS, transcripts_under
+from experience_engine.install.pattern_checks import check_patterns
 from experience_engine.install.profiles import Profile, profiles_of
 from experience_engine.settings import Settings, load_settings
 
@@ -51,6 +52,7 @@ def checks(home: Home) -> Iterator[Check]:
         )
     yield from _daemon(status)
     yield from _agents(settings, connection)
+    yield from (Check(*found) for found in check_patterns(settings, home))
     if status["open"]:
         yield _embedder(settings, connection)
 

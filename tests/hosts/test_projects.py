@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from experience_engine.core.events import Call, CallKind, Change, Project, Session
-from experience_engine.hosts.projects import find_project, normalise_remote, project_at
+from experience_engine.core.remotes import normalise_remote
+from experience_engine.hosts.projects import find_project, project_at
 from tests.support.agents import git_project
 
 
