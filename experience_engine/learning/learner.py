@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections import OrderedDict
 from dataclasses import dataclass, field, replace
+
+from cachetools import LRUCache
 
 from experience_engine.core.calls import ParsedCall
 from experience_engine.core.dictation import Dictation
@@ -69,7 +70,7 @@ class Learner:
         self._filer = Filer(lessons, moves, self.verifier)
         self._weigher = Weigher(lessons, self._filer)
         self._past = Past(history, lessons, self.requests)
-        self._sessions: OrderedDict[tuple[str, str], _Following] = OrderedDict()
+        self._sessions: LRUCache[tuple[str, str], _Following] = LRUCache(MOST_SESSIONS)
 
     def propose(self, proposal: Proposal, now: float) -> Result:
         """Verifies a proposal and files it. This is the way in for every proposer."""
@@ -117,9 +118,6 @@ class Learner:
         key = (session.key, session.agent)
         if key not in self._sessions:
             self._sessions[key] = _Following()
-            if len(self._sessions) > MOST_SESSIONS:
-                self._sessions.popitem(last=False)
-        self._sessions.move_to_end(key)
         return self._sessions[key]
 
     def _add_to_trail(self, following: _Following, item: TrailItem) -> None:
