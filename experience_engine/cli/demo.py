@@ -41,19 +41,19 @@ def demo(dashboard: bool, no_open: bool) -> None:
 
 
 def _tell_of_repeats(engine: Engine, root: str, now: float) -> None:
-    say("1. In two sessions running, you have to say the same things.", "bold")
+    say("1. In two sessions, you have to say the same things.", "bold")
     for script in repeats.sessions(root, now):
         _learn(engine, script, Path(root))
     for lesson in engine.lessons:
         say(f'   "{lesson.advice}"', "red")
         say(f"   When {' or '.join(trigger.describe() for trigger in lesson.triggers)}", "dim")
 
-    heading("2. In the next, the agent edits a file and is about to stop. It is sent back, once.")
+    heading("2. In the next, the agent stops too early. It is sent back, once.")
     script = Script(root, "demo-third", now).edits("cart/tax.go", "", "rate := 0.2")
     _hook(engine, script, Moment.AFTER_CALL)
     _show("Done, the tax is added.", _hook(engine, script, Moment.END_OF_TURN))
 
-    heading("3. It runs the linter, and then tries a commit that nobody asked for.")
+    heading("3. It lints, then tries a commit that nobody asked for.")
     _show(repeats.LINT, _hook(engine, script.runs(repeats.LINT), Moment.AFTER_CALL))
     commit = "git commit -am 'Add the tax'"
     _show(commit, _hook(engine, script.runs(commit), Moment.BEFORE_CALL))
@@ -70,7 +70,7 @@ def _tell_of_a_principle(engine: Engine, root: str, now: float) -> None:
         script = Script(root, f"demo-{lifetime}-{service}", now).edits(singletons.FILE, "", line)
         _show(line, _hook(engine, script, Moment.BEFORE_CALL))
 
-    heading("5. It learns from failures too. Three broken tests turn out to share one mistake.")
+    heading("5. Failures teach too. Three broken tests share one mistake.")
     for script in singletons.sessions(root, now):
         _learn(engine, script, Path(root))
     for lesson in engine.lessons:
@@ -78,7 +78,7 @@ def _tell_of_a_principle(engine: Engine, root: str, now: float) -> None:
     for move in engine.evolve(now, {}):
         say(f"   Principle: {move.summary}", "green")
 
-    heading("6. That also catches a type that nobody has seen fail, and spares the right way.")
+    heading("6. That catches a type never seen to fail, and spares the fix.")
     try_edit("Singleton", "RedisConnection")
     try_edit("Scoped", "RedisConnection")
 

@@ -77,7 +77,8 @@ def _slots(lesson: Lesson | None) -> set[tuple[str, str]]:
         keys.append(lesson.error.key)
     if lesson.fix:
         keys.append(f"fix {lesson.fix.key}")
-    if lesson.status is Status.ACTIVE and (lesson.tier < 2 or lesson.pinned or lesson.stated):
+    is_theirs = lesson.pinned or lesson.stated or lesson.times_said > 1
+    if lesson.status is Status.ACTIVE and (lesson.tier < 2 or is_theirs):
         keys.append(BRIEFED)
     if lesson.missing_program:
         keys.append(MISSING_PROGRAM)

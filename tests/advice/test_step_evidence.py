@@ -158,7 +158,7 @@ def test_a_learned_wish_that_nobody_minds_being_broken_goes_to_review(engine, is
 
 def test_the_briefing_leads_with_what_was_repeated_most_and_leaves_out_instruction_files(engine):
     steering.remember(engine, "Be brief.", ROOT, None, 0.0)
-    learned(engine, commit_rule(engine), sources=said_in(2))
+    learned(engine, commit_rule(engine), sources=said_in(2), stated=False)
     learned(engine, step_rule(engine, "Lint.", needs="make lint"), sources=said_in(4), stated=False)
     engine.lessons.put(replace(step_rule(engine, "Test.", needs="make test"), file="AGENTS.md"))
     engine.lessons.put(replace(step_rule(engine, "Build.", needs="make"), status=Status.PROPOSED))
