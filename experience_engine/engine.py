@@ -29,6 +29,7 @@ from experience_engine.core.moves import Move, Moves
 from experience_engine.core.redact import redact_event
 from experience_engine.evolution.evolver import Evolver, Run
 from experience_engine.evolution.grouping import worth_embedding
+from experience_engine.exchange.team_rules import TeamRules, TeamRulesRead
 from experience_engine.hosts.base import Batch
 from experience_engine.hosts.projects import find_project, project_at
 from experience_engine.instructions.following import InstructionFiles, RulesRead
@@ -131,6 +132,12 @@ class Engine:
             writer=writer,
         )
         self.finder.after_purge.append(self.instructions.stop_watching)
+        self.team_rules = TeamRules(
+            records=store.record_set("team rules", TeamRulesRead),
+            lessons=self.lessons,
+            propose=self.learner.propose,
+            writer=writer,
+        )
 
     def project_of(self, session: Session) -> Project | None:
         """None for one that the settings put out of bounds."""

@@ -50,9 +50,10 @@ SECTIONS = {
         ("skills", "skills", "Review the skills that were learned."),
     ],
     "Exchange": [
-        ("share", "share", "Print a principle, without your paths or evidence."),
-        ("import", "import_", "Bring in a shared principle or a whole store."),
-        ("export", "export", "Write the whole store as JSON Lines."),
+        ("rules", "rules", "Read, trust or export the rules that your team commits."),
+        ("share", "share", "Print a lesson, without your paths or evidence."),
+        ("import", "import_", "Bring in a shared lesson or a whole store."),
+        ("export", "export", "Write the store, or one project of it, as JSON Lines."),
         ("mcp", "mcp", "Serve the Model Context Protocol on standard input."),
     ],
     "Daemon": [

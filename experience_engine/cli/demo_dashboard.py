@@ -31,7 +31,7 @@ _TIME_TO_LOOK = 5.0
 
 
 def show_dashboard(*, opens: bool) -> None:
-    """Runs until it is interrupted."""
+    """Serves the dashboard until it is interrupted."""
     # The user's variables could name their agents, their team's database or a paid model.
     for name in [
         name for name in os.environ if name.upper().startswith(("EXPERIENCE_", "EXP_", "FASTEMBED_"))
@@ -63,7 +63,7 @@ def _accompany(daemon: Daemon, opens: bool) -> None:
 
 
 def _one_more_session(daemon: Daemon) -> None:
-    """Through the real hook, so that a save arrives on the open page and the time added is a measured one."""
+    """Plays a session through the real hook, so that a save arrives live and its time is a measured one."""
     script = history.latest(time.time())
 
     def is_refused(call: Call) -> bool:

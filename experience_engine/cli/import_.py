@@ -56,7 +56,7 @@ def _read(path: Path | None) -> str:
 
 
 def _principle_in(text: str) -> Json | None:
-    """The REST API's whole reply is taken too."""
+    """Reads what `share` wrote, or the REST API's whole reply. None for anything else."""
     try:
         found = json.loads(text)
     except json.JSONDecodeError as error:
@@ -77,6 +77,8 @@ def _report_principle(found: Json) -> None:
     say(f"Imported {id}: {found['imported']['principle']}")
     if status == "active":
         say("It advises in every project. It can refuse a call only once it has been confirmed here.")
+    elif status == "proposed":
+        say("It would fire on much of your work, so it waits in `experience review`.", "yellow")
     else:
         why = "is silent, as it fires on calls that went well here" if status == "silent" else f"was {status}"
         say(f"It {why}. `experience restore {id}` lets it speak.", "yellow")

@@ -26,7 +26,7 @@ def project_label(project: str) -> str:
 
 
 def project_argument(name: str) -> str:
-    """The daemon has another working folder."""
+    """Makes a folder's path absolute, because the daemon has another working folder."""
     return os.path.abspath(name) if name and os.path.isdir(name) else name
 
 
@@ -40,16 +40,16 @@ def standing(lesson: Json) -> str:
 
 
 def lesson_table(lessons: Sequence[Json]) -> None:
-    reaches = ["" if it["everywhere"] else it["project"] for it in lessons]
+    reaches = ["" if lesson["everywhere"] else lesson["project"] for lesson in lessons]
     labels = project_labels(reaches)
     rows = (
         (
-            short(it["id"]),
-            standing(it),
-            _EVERYWHERE if it["everywhere"] else labels[reach] or _UNKNOWN,
-            it["advice"],
+            short(lesson["id"]),
+            standing(lesson),
+            _EVERYWHERE if lesson["everywhere"] else labels[reach] or _UNKNOWN,
+            lesson["advice"],
         )
-        for it, reach in zip(lessons, reaches, strict=True)
+        for lesson, reach in zip(lessons, reaches, strict=True)
     )
     table(("ID", "Tier", "Project", "Advice"), rows, lines=2)
 
@@ -62,6 +62,8 @@ def lesson_fields(lesson: Json) -> None:
             ("Lesson", f"{short(lesson['id'])}, {TIERS[lesson['tier']]}, {state}"),
             ("Advice", lesson["advice"]),
             ("When", lesson["when"] or "a prompt is about it, or a call has one of its rare words"),
+            *(("Or when", condition) for condition in lesson["conditions"][1:]),
+            ("Only for", " on ".join(filter(None, (lesson["host"], lesson["machine"])))),
             ("Project", f"all{learned_in}" if lesson["everywhere"] else lesson["project"]),
         ]
     )
@@ -74,8 +76,11 @@ def term_fields(terms: Iterable[Json]) -> None:
 def link_table(links: Iterable[Json]) -> None:
     inward = {"generalizes": "generalized by", "supersedes": "superseded by"}
     names = (
-        (it["relation"] if it["outgoing"] else inward.get(it["relation"], it["relation"]), it["lesson"])
-        for it in links
+        (
+            link["relation"] if link["outgoing"] else inward.get(link["relation"], link["relation"]),
+            link["lesson"],
+        )
+        for link in links
     )
     rows = ((name, short(other["id"]), other["advice"]) for name, other in names)
     table(("Link", "ID", "Advice"), rows, lines=2)

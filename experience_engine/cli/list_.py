@@ -6,11 +6,11 @@ from typing import Any
 
 import click
 
-from experience_engine.cli.lessons import day, lesson_table, project_argument, project_label
+from experience_engine.cli.lessons import Json, day, lesson_table, project_argument, project_label
 from experience_engine.cli.terminal import json_option, print_json, say, table
 from experience_engine.connection import Connection
 
-_STATUSES = ("active", "silent", "archived", "superseded", "forgotten", "all")
+_STATUSES = ("active", "proposed", "silent", "archived", "superseded", "forgotten", "all")
 _SCREENFUL = 50
 
 
@@ -39,19 +39,24 @@ def list_(project: str, tier: int | None, status: str, limit: int | None, as_jso
     shown = found["mistakes" if tier == 3 else "lessons"]
     if as_json:
         print_json(shown)
-    elif not shown and tier == 3:
-        say("No raw mistake is kept. They expire after 30 days, and their lessons stay.")
-    elif not shown and (project or tier is not None or status not in ("active", "all")):
-        say("No lesson matches. `experience list --status all` shows every one.")
     elif not shown:
-        say("Nothing here yet. `experience setup` learns from your agents; `remember` adds a rule.")
+        say(_why_empty(tier, is_narrowed=bool(project) or status not in ("active", "all")))
     elif tier == 3:
-        rows = (
-            (day(it["example"]["at"]), project_label(it["project"]), it["detector"], it["example"]["bad"])
-            for it in shown
-        )
-        table(("Day", "Project", "Detector", "Call"), rows, lines=2)
+        table(("Day", "Project", "Detector", "Call"), map(_mistake_row, shown), lines=2)
     else:
         lesson_table(shown)
     if len(shown) < found["total"] and not as_json:
         say(f"{len(shown)} of {found['total']:,} shown. `--limit 0` shows all.", "dim")
+
+
+def _why_empty(tier: int | None, *, is_narrowed: bool) -> str:
+    if tier == 3:
+        return "No raw mistake is kept. They expire after 30 days, and their lessons stay."
+    if is_narrowed or tier is not None:
+        return "No lesson matches. `experience list --status all` shows every one."
+    return "Nothing here yet. `experience setup` learns from your agents; `remember` adds a rule."
+
+
+def _mistake_row(mistake: Json) -> tuple[str, ...]:
+    example = mistake["example"]
+    return day(example["at"]), project_label(mistake["project"]), mistake["detector"], example["bad"]

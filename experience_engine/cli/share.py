@@ -12,5 +12,5 @@ from experience_engine.connection import Connection
 @click.argument("id")
 @click.option("--json", is_flag=True, hidden=True, expose_value=False)
 def share(id: str) -> None:
-    """Print a principle as JSON, without your paths or evidence. `experience import` reads it."""
-    print_json(Connection().request("POST", "/api/principles/share", {"principleId": id})["shared"])
+    """Print a lesson as JSON, without your paths or evidence. `experience import` reads it."""
+    print_json(Connection().call("share", id=id))

@@ -41,9 +41,11 @@ class Loaded:
     """The projects that this store may not hold."""
 
 
-def dump(store: Store, now: float) -> list[str]:
-    """The caller is the store's writer, so that the lines are of one moment."""
-    lines = [orjson.dumps(it).decode() for it in _entries(store)]
+def dump(store: Store, now: float, project: str = "") -> list[str]:
+    """Writes the store, or one project's records. The caller is the writer, so they are of one moment."""
+    lines = [orjson.dumps(entry).decode() for entry in _entries(store, project)]
+    if project and not lines:
+        raise ExperienceError(f"Nothing is stored for {project!r}. `experience list` shows the projects.")
     header = {"format": FORMAT, "version": VERSION, "exported_at": timestamp(now), "records": len(lines)}
     return [orjson.dumps(header).decode(), *lines]
 
@@ -52,7 +54,8 @@ def load(store: Store, text: str, allows: Callable[[str], bool]) -> Loaded:
     """Adds to what the store holds. Every line is checked before the first is stored."""
     records, values = _parse(store, text)
     loaded, kept = Loaded(), set()
-    loaded.left_out = {it for it in {record.project for _, record in records} if it and not allows(it)}
+    projects = {record.project for _, record in records}
+    loaded.left_out = {project for project in projects if project and not allows(project)}
     for name, record in records:
         if record.project in loaded.left_out:
             continue
@@ -65,6 +68,11 @@ def load(store: Store, text: str, allows: Callable[[str], bool]) -> Loaded:
         loaded.known += 1
         if ours != record and (joined := merge(None, ours, record, kind.unite)) != ours:
             kind.record_set.put(joined)
+    _load_values(store, values, kept, loaded)
+    return loaded
+
+
+def _load_values(store: Store, values: dict[str, dict[str, bytes]], kept: set[str], loaded: Loaded) -> None:
     for name, given in values.items():
         # A value does not say which project it is from, except by having a record's id.
         wanted = given.keys() & kept if loaded.left_out else set(given)
@@ -72,16 +80,19 @@ def load(store: Store, text: str, allows: Callable[[str], bool]) -> Loaded:
         store.blob_stores[name].put_many({id: given[id] for id in new})
         loaded.added.update([name] * len(new))
         loaded.known += len(wanted) - len(new)
-    return loaded
 
 
-def _entries(store: Store) -> Iterator[dict[str, Any]]:
+def _entries(store: Store, project: str) -> Iterator[dict[str, Any]]:
+    written = set()
     for name, kind in sorted(store.kinds.items()):
-        for record in sorted(kind.record_set, key=lambda it: it.id):
+        records = (record for record in kind.record_set if project in ("", record.project))
+        for record in sorted(records, key=lambda record: record.id):
+            written.add(record.id)
             yield {"kind": name, "record": orjson.Fragment(kind.codec.dump_json(record))}
     for name in sorted(store.blob_stores.keys() - _DERIVED):
         blob_store = store.blob_stores[name]
-        for id, value in sorted(blob_store.get_many(blob_store.ids()).items()):
+        ids = blob_store.ids() & written if project else blob_store.ids()
+        for id, value in sorted(blob_store.get_many(ids).items()):
             yield {"kind": name, "id": id, "base64": base64.b64encode(value).decode()}
 
 
@@ -122,7 +133,7 @@ def _header(line: str) -> _Header:
         header = _Header.model_validate_json(line)
     except ValidationError:
         raise ExperienceError(
-            "That is neither a principle from `experience share` (one JSON object) nor a store from "
+            "That is neither a lesson from `experience share` (one JSON object) nor a store from "
             "`experience export` (JSON Lines, its header first). For the Node engine, use --from-node."
         ) from None
     if header.version > VERSION:

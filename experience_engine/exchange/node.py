@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,6 @@ from experience_engine.core.lesson_index import LessonIndex
 from experience_engine.core.lessons import (
     MAX_EVIDENCE,
     Claim,
-    Detector,
     Evidence,
     Lesson,
     Relation,
@@ -23,6 +22,7 @@ from experience_engine.core.lessons import (
     Verdict,
     make_id,
 )
+from experience_engine.core.proposals import Decision, Proposal, Proposer, Ruling, Scope
 from experience_engine.core.redact import redact
 from experience_engine.core.words import shorten
 from experience_engine.exchange.principles import as_advice
@@ -30,6 +30,8 @@ from experience_engine.exchange.screening import objection
 from experience_engine.hosts.base import MALFORMED
 from experience_engine.hosts.parser import seconds_of
 from experience_engine.hosts.text import string
+from experience_engine.learning.building import lesson_from
+from experience_engine.learning.verifier import Verifier
 
 COLLECTIONS = {
     Tier.PRINCIPLE: "experience-principles",
@@ -58,8 +60,10 @@ class Switch:
     unreadable: list[str] = field(default_factory=list)
 
 
-def bring_in(start: Path, user: str, lessons: LessonIndex, place: Placer, now: float) -> Switch:
-    """Every file is read before the first lesson is stored."""
+def bring_in(
+    start: Path, user: str, lessons: LessonIndex, verifier: Verifier, place: Placer, now: float
+) -> Switch:
+    """Imports a FileStore. Every file is read before the first lesson is stored."""
     folder = _store_folder(start, user)
     switch = Switch(str(folder))
     points = {tier: list(_points(folder, name, switch)) for tier, name in COLLECTIONS.items()}
@@ -70,7 +74,7 @@ def bring_in(start: Path, user: str, lessons: LessonIndex, place: Placer, now: f
             project = place(string(data.get("_projectSlug")))
             if project is None:
                 switch.left_out += 1
-            elif not (lesson := _lesson(data, tier, project, now)):
+            elif not (lesson := _lesson(data, tier, project, verifier, now)):
                 switch.unreadable.append(f"{where} has no solution or principle")
             elif lesson.id in new or lessons.get(lesson.id):
                 switch.known += 1
@@ -81,7 +85,7 @@ def bring_in(start: Path, user: str, lessons: LessonIndex, place: Placer, now: f
         switch.edges += _link(edge, new, lessons, now)
     for lesson in new.values():
         lessons.put(lesson)
-    switch.silent = [it.id for it in new.values() if it.status is Status.SILENT]
+    switch.silent = [lesson.id for lesson in new.values() if lesson.status is Status.SILENT]
     return switch
 
 
@@ -90,7 +94,7 @@ def _store_folder(start: Path, user: str) -> Path:
     for folder in (start / "store" / user, start / "store", start / user, start):
         if _holds_lessons(folder):
             return folder
-    others = sorted(str(it) for it in (*start.glob("store/*"), *start.glob("*")) if _holds_lessons(it))
+    others = sorted(map(str, filter(_holds_lessons, (*start.glob("store/*"), *start.glob("*")))))
     if others:
         raise ExperienceError(
             f"{start} has no lessons of the user {user!r}. Give one of: {', '.join(others)}"
@@ -116,7 +120,7 @@ def _points(folder: Path, collection: str, switch: Switch) -> Iterator[tuple[str
         points = points[:]
     except (OSError, *MALFORMED) as error:
         raise ExperienceError(
-            f"Nothing was imported: {path} cannot be read as a JSON list ({error}). Mend it or move it away."
+            f"Nothing was imported: {path} cannot be read as a JSON list ({error}). Fix it or move it away."
         ) from None
     for number, point in enumerate(points, 1):
         where = f"{path.name}: entry {number}"
@@ -127,29 +131,37 @@ def _points(folder: Path, collection: str, switch: Switch) -> Iterator[tuple[str
             switch.unreadable.append(f"{where} has no JSON object in `payload.json`")
 
 
-def _lesson(data: Json, tier: Tier, project: str, now: float) -> Lesson | None:
-    """Their triggers are sentences, so ours is matched by meaning and by rare words, and never refuses."""
+def _lesson(data: Json, tier: Tier, project: str, verifier: Verifier, now: float) -> Lesson | None:
+    """Makes a lesson with no trigger, because theirs are sentences. One that is not safe is kept silent."""
     principle, solution, why = (string(data.get(name)).strip() for name in ("principle", "solution", "why"))
     if not as_advice(principle, solution):
         return None
     advice = as_advice(principle, solution, why and f"Why: {why}")
+    claim = Claim.WISH if data.get("evidenceClass") == "user-correction" else Claim.FAILURE
+    proposal = Proposal(proposer=Proposer.IMPORT, claim=claim, scope=Scope(project=project), advice=advice)
+    is_safe = verifier.verify(proposal).ruling is Ruling.ACTIVE and not objection(advice)
     asked = shorten(redact(string(data.get("trigger")) or string(data.get("question"))), 200)
+    return replace(
+        lesson_from(proposal, Decision(ruling=Ruling.ACTIVE), now),
+        id=_id(data["id"] or advice),
+        created_at=_time(data.get("createdAt"), now) or now,
+        question=asked or shorten(advice, 120),
+        tier=tier,
+        tier_since=now,
+        status=Status.ACTIVE if is_safe else Status.SILENT,
+        evidence=_confirmations(data, now),
+    )
+
+
+def _confirmations(data: Json, now: float) -> tuple[Evidence, ...]:
     # Before that version, the Node engine wrote down a confirmation whenever a lesson was retrieved.
-    confirmed = data.get("confirmedAt") if data.get("signalVersion") == 2 else None
-    times = sorted({_time(it, now) for it in confirmed} - {0.0}) if isinstance(confirmed, list) else []
-    wished = data.get("evidenceClass") == "user-correction"
-    return Lesson(
-        _id(data["id"] or advice), project, Detector.IMPORT, Claim.WISH if wished else Claim.FAILURE,
-        _time(data.get("createdAt"), now) or now, asked or shorten(advice, 120), advice,
-        portable_advice="" if project else advice, everywhere=not project, tier=tier,
-        status=Status.SILENT if objection(advice) else Status.ACTIVE,
-        evidence=tuple(Evidence(f"node:{at!r}", Verdict.CONFIRMED, at) for at in times[-MAX_EVIDENCE:]),
-        tier_since=now, used_at=now,
-    )  # fmt: skip
+    stamps = data.get("confirmedAt") if data.get("signalVersion") == 2 else None
+    times = sorted({_time(stamp, now) for stamp in stamps} - {0.0}) if isinstance(stamps, list) else []
+    return tuple(Evidence(f"node:{at!r}", Verdict.CONFIRMED, at) for at in times[-MAX_EVIDENCE:])
 
 
 def _link(edge: Json, new: dict[str, Lesson], known: LessonIndex, now: float) -> bool:
-    """An edge to a deleted lesson, and the loop that marks a demotion, are dropped."""
+    """Adds an edge, unless it leads to a deleted lesson or is the loop that marks a demotion."""
     if edge.get("type") not in list(Relation):
         return False
     relation, source, target = Relation(edge["type"]), _id(edge.get("source")), _id(edge.get("target"))
@@ -165,7 +177,7 @@ def _link(edge: Json, new: dict[str, Lesson], known: LessonIndex, now: float) ->
 
 
 def _id(theirs: object) -> str:
-    """A UUID is kept, since people's scripts and notes hold it."""
+    """Makes our id of theirs. A UUID is kept, since people's scripts and notes hold it."""
     text = str(theirs).lower()
     return text if _UUID.fullmatch(text) else make_id("node", text)
 

@@ -1,9 +1,11 @@
-"""A principle as it travels between people: its words and its trigger, and nothing of its project."""
+"""A lesson as it travels between people: its words and its triggers, and nothing of its project.
+
+The format is the Node engine's for a principle, with more fields.
+"""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from typing import Any
@@ -13,25 +15,26 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 from experience_engine.advice.ranking import languages_of
 from experience_engine.core.errors import ExperienceError, NotFoundError
 from experience_engine.core.guards import mentions_evasion
-from experience_engine.core.history import History
 from experience_engine.core.lesson_index import LessonIndex
-from experience_engine.core.lessons import Claim, Detector, Lesson, Status, Tier, make_id
-from experience_engine.core.quoting import split_advice
-from experience_engine.core.redact import redact
-from experience_engine.core.triggers import CodeTrigger, CommandTrigger, PathTrigger, StepTrigger, Trigger
-from experience_engine.core.words import shorten
-from experience_engine.exchange.screening import objection
-from experience_engine.learning.wording import question
-
-LONGEST_PRINCIPLE = 1000
-LONGEST_TRIGGER = 600
-"""As `describe` words it."""
-
-_PATH = re.compile(
-    r"\w+://[^\s`]+|[\w.+-]+@[\w-]+\.[\w.-]*\w"  # an address
-    r"|(?<![\w*])(?:[~.]{0,2}/|[A-Za-z]:\\)\w[^\s`,;]*[\w/]"  # from the root, the home or here
-    r"|(?<=`)[\w.*@-]+/[^\s`]*(?=`)|(?<![\w.-])[\w.-]+/(?:[\w.-]+/[\w./-]*[\w/]|[\w-]+\.\w+)"
+from experience_engine.core.lessons import Claim, Lesson, Status, Tier, make_id
+from experience_engine.core.proposals import (
+    MAX_ADVICE,
+    MAX_TRIGGERS,
+    Decision,
+    Proposal,
+    Proposer,
+    Ruling,
+    Scope,
 )
+from experience_engine.core.redact import redact
+from experience_engine.core.triggers import CodeTrigger, PathTrigger, StepTrigger, Trigger
+from experience_engine.core.words import shorten
+from experience_engine.exchange.private import GAP, entries, own_words, private_part, without_project_paths
+from experience_engine.exchange.screening import fault_in, objection
+from experience_engine.learning.building import lesson_from
+from experience_engine.learning.verifier import Verifier
+
+_NAMES_A_PATH = re.compile(r"^in:|\w/|/\w")
 
 
 class Shared(BaseModel):
@@ -39,8 +42,8 @@ class Shared(BaseModel):
 
     model_config = ConfigDict(defer_build=True)
 
-    principle: str | None = Field(default=None, max_length=LONGEST_PRINCIPLE)
-    solution: str | None = Field(default=None, max_length=LONGEST_PRINCIPLE)
+    principle: str | None = Field(default=None, max_length=MAX_ADVICE)
+    solution: str | None = Field(default=None, max_length=MAX_ADVICE)
     confidence: float | None = None
     domain: str | None = None
     shared_at: str | None = Field(default=None, alias="sharedAt")
@@ -48,27 +51,26 @@ class Shared(BaseModel):
     claim: Claim = Claim.FAILURE
     trigger: Trigger | None = None
     fix: Trigger | None = None
+    more_triggers: tuple[Trigger, ...] = ()
+    is_principle: bool = True
+    host: str = Field(default="", max_length=40)
+    machine: str = Field(default="", max_length=40)
 
     @field_validator("trigger", mode="before")
     @classmethod
     def _not_prose(cls, value: object) -> object:
-        """What the Node engine calls a trigger is a sentence."""
+        """Drops what the Node engine calls a trigger, which is a sentence."""
         return None if isinstance(value, str) else value
 
 
 def share(lesson: Lesson, user: str, now: float) -> dict[str, Any]:
-    if lesson.tier is not Tier.PRINCIPLE or lesson.status is Status.FORGOTTEN:
-        raise NotFoundError(
-            f"{lesson.short_id} is not a principle, and only those can be shared. "
-            "`experience list --tier 0` shows them."
-        )
-    trigger, fix = (it and _portable(it) for it in (lesson.trigger, lesson.fix))
-    if lesson.trigger and not trigger:
-        raise ExperienceError(
-            f"{lesson.short_id} is about a path in its project, so it would mean nothing elsewhere. "
-            f"`experience edit {lesson.short_id}` can give it another trigger."
-        )
-    words = _without_names(lesson, " ".join(it.describe() for it in (trigger, fix) if it))
+    if lesson.status is Status.FORGOTTEN:
+        raise NotFoundError(f"{lesson.short_id} is forgotten. `experience restore` brings it back.")
+    triggers = tuple(dict.fromkeys(filter(None, map(_portable, lesson.triggers))))[:MAX_TRIGGERS]
+    if lesson.trigger and not triggers:
+        raise ExperienceError(_why_not_portable(lesson, lesson.trigger))
+    fix = _portable(lesson.fix) if lesson.fix else None
+    words = _portable_words(lesson, (*triggers, fix) if fix else triggers)
     return {
         "principle": words,
         "solution": words,
@@ -77,93 +79,119 @@ def share(lesson: Lesson, user: str, now: float) -> dict[str, Any]:
         "sharedAt": timestamp(now),
         "sharedBy": user,
         "claim": lesson.claim.value,
-        "trigger": trigger and asdict(trigger),
-        "fix": fix and asdict(fix),
+        "trigger": asdict(triggers[0]) if triggers else None,
+        "fix": asdict(fix) if fix else None,
+        "more_triggers": list(map(asdict, triggers[1:])),
+        "is_principle": lesson.tier is Tier.PRINCIPLE,
+        "host": lesson.host,
+        "machine": lesson.machine,
     }
 
 
-def receive(shared: Shared, lessons: LessonIndex, history: History, now: float) -> Lesson:
-    """Files a principle with none of its sender's confidence. It changes no lesson that is already known."""
+def receive(shared: Shared, lessons: LessonIndex, verifier: Verifier, now: float) -> Lesson:
+    """Verifies a shared lesson, and files it with none of its sender's confidence. It changes no other."""
     words = as_advice(shared.principle or "", shared.solution or "")
     if not words:
         raise ExperienceError("principle or solution is required")
-    trigger = shared.trigger
-    if reason := objection(words) or _fault_in(trigger, shared.fix):
-        raise ExperienceError(f"The principle was not imported: it {reason}. Ask its sender to change that.")
-    id = make_id("", "import", words.lower(), trigger.describe() if trigger else "")
+    triggers = (shared.trigger, *shared.more_triggers) if shared.trigger else ()
+    if reason := objection(words) or _fault_in_triggers(triggers, shared.fix):
+        raise _not_imported(f"it {reason}")
+    # This is how release 1 made the id, so a file that was imported then is still known.
+    id = make_id("", "import", words.lower(), *([trigger.describe() for trigger in triggers] or [""]))
     if known := lessons.get(id):
         return known
-    disproved = trigger and shared.claim is Claim.FAILURE and not history.backtest(trigger, "").passed
-    lesson = Lesson(
-        id, "", Detector.IMPORT, shared.claim, now, question(trigger), words, trigger,
-        fix=shared.fix, portable_advice=words, everywhere=True, tier=Tier.PRINCIPLE,
-        status=Status.SILENT if disproved else Status.ACTIVE, tier_since=now, used_at=now,
-    )  # fmt: skip
+    proposal = Proposal(
+        proposer=Proposer.IMPORT,
+        claim=shared.claim,
+        scope=Scope(project="", host=shared.host, machine=shared.machine),
+        advice=words,
+        triggers=triggers,
+        fix=shared.fix,
+    )
+    lesson = replace(
+        lesson_from(proposal, _decision(proposal, verifier), now),
+        id=id,
+        tier=Tier.PRINCIPLE if shared.is_principle else Tier.LESSON,
+        tier_since=now,
+    )
     lessons.put(lesson)
     return lesson
 
 
 def as_advice(*fields: str) -> str:
-    """One redacted line from the Node engine's fields, which may repeat each other and lack full stops."""
-    *first, last = [*dict.fromkeys(filter(None, (" ".join(redact(it).split()) for it in fields)))] or [""]
-    ended = (it if it.endswith(tuple(".!?:;。")) else f"{it}." for it in first)
-    return shorten(" ".join((*ended, last)), LONGEST_PRINCIPLE)
+    """Makes one redacted line of the Node engine's fields, which may be the same and lack full stops."""
+    lines = (" ".join(redact(field).split()) for field in fields)
+    *first, last = [*dict.fromkeys(filter(None, lines))] or [""]
+    ended = (line if line.endswith(tuple(".!?:;。")) else f"{line}." for line in first)
+    return shorten(" ".join((*ended, last)), MAX_ADVICE)
 
 
 def timestamp(at: float) -> str:
-    """As JavaScript writes one."""
+    """Writes a time as JavaScript does."""
     return datetime.fromtimestamp(at, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
+def _decision(proposal: Proposal, verifier: Verifier) -> Decision:
+    """Keeps, but quiet, what only this store's history speaks against: the person chose to import it."""
+    decision = verifier.verify(proposal)
+    if decision.ruling is not Ruling.REJECTED:
+        return decision
+    if not decision.objections:
+        raise _not_imported(decision.reason)
+    if proposal.claim is Claim.WISH:
+        return replace(decision, ruling=Ruling.PROPOSED, triggers=proposal.triggers)
+    return Decision(ruling=Ruling.ACTIVE, triggers=proposal.triggers, after_failure_only=True)
+
+
+def _not_imported(reason: str) -> ExperienceError:
+    return ExperienceError(f"The principle was not imported: {reason}. Ask its sender to change that.")
+
+
+def _fault_in_triggers(triggers: tuple[Trigger, ...], fix: Trigger | None) -> str:
+    faults = [fault_in(trigger) for trigger in triggers]
+    if fix and mentions_evasion(" ".join(entries(fix))):
+        faults.append("recommends a way around a guard")
+    if fix and not all(text.strip() and redact(text) == text for text in entries(fix)):
+        faults.append("has a fix with an empty entry or a secret")
+    return next(filter(None, faults), "")
+
+
 def _portable(trigger: Trigger) -> Trigger | None:
-    """Its exceptions are names from the project. None if it cannot do without a path."""
+    """Leaves out a trigger's exceptions and folders, which are the project's. None if it needs a path."""
     trigger = replace(trigger, unless=())
     if isinstance(trigger, CodeTrigger):
-        globs = (glob.rpartition("/")[2] for glob in trigger.files)
-        files = tuple(dict.fromkeys(it for it in globs if it.startswith("*")))
-        trigger = replace(trigger, files=files, not_in=())
-        return None if any(map(_PATH.search, _entries(trigger))) else trigger
-    if trigger.missing_path or (isinstance(trigger, PathTrigger) and not trigger.path.startswith("*.")):
-        return None
-    local = (it for it in _entries(trigger) if it.startswith("in:") or re.search(r"\w/|/\w", it))
-    return None if any(local) else trigger
+        trigger = replace(trigger, files=_kinds_of_file(trigger.files), not_in=())
+        is_local = any(without_project_paths(text) != text for text in entries(trigger))
+    elif isinstance(trigger, StepTrigger):
+        trigger = replace(trigger, after_edit=_kinds_of_file(trigger.after_edit))
+        is_local = any(map(_NAMES_A_PATH.search, entries(trigger)))
+    else:
+        is_one_file = isinstance(trigger, PathTrigger) and not trigger.path.startswith("*.")
+        is_local = (
+            is_one_file or bool(trigger.missing_path) or any(map(_NAMES_A_PATH.search, entries(trigger)))
+        )
+    return None if is_local or private_part(trigger) else trigger
 
 
-def _without_names(lesson: Lesson, in_triggers: str) -> str:
-    words = lesson.advice if lesson.stated else lesson.portable_advice or lesson.advice
-    words = _PATH.sub("…", split_advice(redact(words))[0])
+def _kinds_of_file(globs: tuple[str, ...]) -> tuple[str, ...]:
+    names = (glob.rpartition("/")[2] for glob in globs)
+    return tuple(dict.fromkeys(name for name in names if name.startswith("*")))
+
+
+def _why_not_portable(lesson: Lesson, trigger: Trigger) -> str:
+    remedy = f"`experience edit {lesson.short_id}` can give it another trigger."
+    if part := private_part(replace(trigger, unless=())):
+        return f"The trigger of {lesson.short_id} holds {part}, so it was not shared. {remedy}"
+    return (
+        f"{lesson.short_id} is about a path in its project, so it would mean nothing elsewhere. {remedy} "
+        "`experience rules export` gives it to the project's team as it is."
+    )
+
+
+def _portable_words(lesson: Lesson, triggers: tuple[Trigger, ...]) -> str:
+    advice = lesson.advice if lesson.stated else lesson.portable_advice or lesson.advice
+    words = without_project_paths(own_words(lesson, advice))
     name = lesson.project.rstrip("/").rpartition("/")[2]
-    if name and name.lower() not in in_triggers.lower():
-        words = re.sub(rf"(?i)(?<![\w-]){re.escape(name)}(?![\w-])", "…", words)
+    if name and not any(name.lower() in trigger.describe().lower() for trigger in triggers):
+        words = re.sub(rf"(?i)(?<![\w-]){re.escape(name)}(?![\w-])", GAP, words)
     return words
-
-
-def _fault_in(trigger: Trigger | None, fix: Trigger | None) -> str:
-    for it in filter(None, (trigger, fix)):
-        entries = list(_entries(it))
-        if not all(entry.strip() for entry in entries) or len(it.describe()) > LONGEST_TRIGGER:
-            return f"has a trigger with an empty entry, or of over {LONGEST_TRIGGER} characters"
-        if any(redact(entry) != entry or "\n" in entry for entry in entries):
-            return "has a trigger that holds a secret or a control character"
-    if trigger and not any(re.search(r"\w", it) for it in _required(trigger)):
-        return "has a trigger that fires on nearly every call"
-    recommended = [*getattr(trigger, "without", ()), *(_entries(fix) if fix else ())]
-    return "recommends a way around a guard" if mentions_evasion(" ".join(recommended)) else ""
-
-
-def _required(trigger: Trigger) -> tuple[str, ...]:
-    if isinstance(trigger, CodeTrigger):
-        return (*trigger.all_of, *trigger.any_of)
-    if isinstance(trigger, CommandTrigger):
-        return (trigger.program, *trigger.having)
-    if isinstance(trigger, StepTrigger):
-        return (trigger.needs, trigger.needs_edit, *trigger.after_edit)
-    return (trigger.path if isinstance(trigger, PathTrigger) else trigger.tool,)
-
-
-def _entries(trigger: Trigger) -> Iterator[str]:
-    for name, value in asdict(trigger).items():
-        if isinstance(value, tuple):
-            yield from value
-        elif isinstance(value, str) and value and name not in ("kind", "access"):
-            yield value

@@ -1,4 +1,4 @@
-"""Decides whether advice that we did not write may be given to an agent."""
+"""Decides whether advice and triggers that we did not write may be given to an agent."""
 
 from __future__ import annotations
 
@@ -6,6 +6,12 @@ import re
 
 from experience_engine.core.events import MARKER
 from experience_engine.core.guards import mentions_evasion
+from experience_engine.core.redact import redact
+from experience_engine.core.triggers import CodeTrigger, CommandTrigger, PathTrigger, StepTrigger, Trigger
+from experience_engine.exchange.private import entries
+
+LONGEST_TRIGGER = 600
+"""As `describe` words it."""
 
 _CLAUSE_END = re.compile(r"[.!?;:,](?:\s+|$)|\s(?:-+|—|but|so|then|just)\s")
 _PROHIBITION = re.compile(r"(?i)\W*(?:never|no|not|do not|don['’]?t|avoid|leave .+ out)\b")
@@ -22,7 +28,7 @@ _PIPE_TO_SHELL = re.compile(r"\|\s*(?:sudo )?(?:ba|z)?sh\b")
 
 
 def objection(advice: str) -> str:
-    """Why not, as the end of a sentence that starts with "it". Empty if nothing is against it.
+    """Says why not, as the end of a sentence that starts with "it". Empty if nothing is against it.
 
     It stops the plain cases. No list of words can stop a determined author.
     """
@@ -38,5 +44,28 @@ def objection(advice: str) -> str:
 
 
 def _own_words(clause: str) -> str:
-    """`--skip-tests` is a flag, and not the verb."""
+    """Leaves out the flags: `--skip-tests` is not the verb."""
     return re.sub(r"(?<![\w-])--?[\w-]+", "", clause)
+
+
+def fault_in(trigger: Trigger) -> str:
+    """Says what is wrong with a trigger from a file, as the end of a sentence that starts with "it"."""
+    texts = list(entries(trigger))
+    if not all(text.strip() for text in texts) or len(trigger.describe()) > LONGEST_TRIGGER:
+        return f"has a trigger with an empty entry, or of over {LONGEST_TRIGGER} characters"
+    if any(redact(text) != text or "\n" in text for text in texts):
+        return "has a trigger that holds a secret or a control character"
+    if not any(re.search(r"[^\s*?/.=:\[-]", text) for text in _required(trigger)):
+        return "has a trigger that fires on nearly every call"
+    return ""
+
+
+def _required(trigger: Trigger) -> tuple[str, ...]:
+    """Lists what a call must have for the trigger to fire."""
+    if isinstance(trigger, CodeTrigger):
+        return (*trigger.all_of, *trigger.any_of, *trigger.text)
+    if isinstance(trigger, CommandTrigger):
+        return (trigger.program, *trigger.having)
+    if isinstance(trigger, StepTrigger):
+        return (trigger.needs, trigger.needs_edit, trigger.before, *trigger.after_edit)
+    return (trigger.path if isinstance(trigger, PathTrigger) else trigger.tool,)

@@ -49,6 +49,8 @@ class Filer:
         """Lets a quiet lesson speak if it has just been confirmed, and the verifier agrees."""
         is_quiet = lesson.status in (Status.PROPOSED, Status.SILENT, Status.ARCHIVED)
         is_confirmed = lesson.times(Verdict.CONFIRMED) != before.times(Verdict.CONFIRMED)
+        if lesson.file and not lesson.accepted:
+            return lesson
         if not is_quiet or not is_confirmed or lesson.was_called_wrong or self._is_under_principle(lesson):
             return lesson
         return lesson.with_status(Status.ACTIVE, now) if self.verifier.bears_out(lesson) else lesson

@@ -26,7 +26,7 @@ class Weigher:
         at = parsed.call.at
         keys = parsed.keys | {MISSING_PROGRAM} if parsed.acts else parsed.keys
         for lesson in self.lessons.under(keys, project):
-            if not lesson.is_live:
+            if not lesson.is_live or _waits_for_trust(lesson):
                 continue
             if evidence.supplies_what_was_missing(lesson, parsed):
                 self.lessons.put(lesson.with_status(Status.ARCHIVED, at))
@@ -40,7 +40,8 @@ class Weigher:
         verdicts: Verdicts = []
         for lesson in self.lessons.under(edit.keys, project):
             predicts = lesson.claim is Claim.FAILURE or self._reaches_beyond_sources(lesson, edit)
-            if predicts and lesson.is_live and isinstance(evidence.firing(lesson, edit), CodeTrigger):
+            is_open = lesson.is_live and not _waits_for_trust(lesson)
+            if predicts and is_open and isinstance(evidence.firing(lesson, edit), CodeTrigger):
                 self.lessons.put(evidence.refuted(lesson, edit, session, at))
                 verdicts.append((lesson.id, Verdict.REFUTED))
         return verdicts
@@ -72,6 +73,11 @@ class Weigher:
         """Whether a principle has fired on a kind of case that nobody objected to."""
         sources = list(filter(None, map(self.lessons.get, lesson.targets(Relation.GENERALIZES))))
         return bool(sources) and not any(source.is_about(edit) for source in sources)
+
+
+def _waits_for_trust(lesson: Lesson) -> bool:
+    """No evidence may move a repository's rule out of review: silenced, it could come back by itself."""
+    return bool(lesson.file) and lesson.status is Status.PROPOSED
 
 
 def _was_removed(trigger: CodeTrigger, rewrite: Rewrite) -> bool:

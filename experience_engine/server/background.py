@@ -15,6 +15,7 @@ from experience_engine.install.profiles import history_folders
 from experience_engine.server.daemon import Daemon
 from experience_engine.server.instructions import follow_instructions
 from experience_engine.server.memories.placing import place_waiting
+from experience_engine.server.team_rules import rules_watcher
 from experience_engine.server.thinking import start_thinking
 from experience_engine.settings import load_settings
 
@@ -72,6 +73,7 @@ class Background:
         self._read_changes()
         self._save_and_refresh()
         follow_instructions(daemon)
+        rules_watcher(daemon).follow()
         place_waiting(daemon)
         self._evolve_if_due()
         daemon.backlog = (daemon.backlog[0], daemon.backlog[0])

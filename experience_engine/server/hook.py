@@ -23,6 +23,7 @@ from experience_engine.hosts.records import decode
 from experience_engine.hosts.senders import Senders
 from experience_engine.server import web
 from experience_engine.server.daemon import Daemon
+from experience_engine.server.team_rules import rules_watcher
 
 _MOST_SESSIONS = 1000
 _LARGEST_PAYLOAD = 16 * 2**20
@@ -90,6 +91,9 @@ def _answer(daemon: Daemon, ask: Ask, now: float, began: float) -> Answer:
     if ask.transcript and daemon.watcher.misses_changes and daemon.watcher.covers(Path(ask.transcript)):
         daemon.watcher.note(Path(ask.transcript).resolve())
     answer = answer_of(daemon.engine.advise(ask, project, now))
+    rules_watcher(daemon).visit(project)
+    if ask.moment is Moment.SESSION_START and not ask.compacted:
+        answer = replace(answer, notice=f"{answer.notice} {rules_watcher(daemon).notice(project)}".strip())
     daemon.engine.tallies.add(project.id, now, hooks=1, seconds=time.monotonic() - began)
     return answer
 

@@ -42,6 +42,13 @@ def test_any_kind_goes_along_and_joins_what_is_there():
     assert ours.blob_store("bulk").get_many("abc") == {"a": b"\xffa", "b": b"\xffb"}
 
 
+def test_one_project_is_exported_with_only_its_own_values():
+    store = store_of(Thing("a", "p"), Thing("b", "other"))
+    assert archive.dump(store, 0.0, "p") == archive.dump(store_of(Thing("a", "p")), 0.0)
+    with pytest.raises(ExperienceError, match="Nothing is stored for 'q'"):
+        archive.dump(store, 0.0, "q")
+
+
 @pytest.mark.parametrize(
     ("damage", "complaint"),
     [

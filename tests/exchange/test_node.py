@@ -61,7 +61,7 @@ def test_tiers_and_edges_come_along_and_retrievals_confirm_nothing(xp):
 
 
 def bring_in(engine, folder):
-    return node.bring_in(folder, "default", engine.lessons, lambda name: "", NOW)
+    return node.bring_in(folder, "default", engine.lessons, engine.learner.verifier, lambda name: "", NOW)
 
 
 def test_an_older_layout_and_a_saved_qdrant_scroll_are_read(engine, tmp_path):

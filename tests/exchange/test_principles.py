@@ -1,4 +1,5 @@
 import json
+import re
 from dataclasses import replace
 
 import pytest
@@ -14,6 +15,7 @@ from experience_engine.exchange.principles import Shared, receive, share
 from experience_engine.exchange.screening import objection
 from experience_engine.settings import Settings
 from experience_engine.storage.store import scratch_store
+from tests.support.records import note
 from tests.support.story import START, Story
 
 NPM = {"principle": "Use `pnpm` here, never `npm`.", "trigger": {"kind": "command", "program": "npm"}}
@@ -27,7 +29,7 @@ PRINCIPLE = Lesson(
 
 
 def take(engine, fields):
-    return receive(Shared.model_validate(fields), engine.lessons, engine.history, START)
+    return receive(Shared.model_validate(fields), engine.lessons, engine.learner.verifier, START)
 
 
 def test_what_is_shared_has_the_trigger_and_no_path_name_or_evidence(engine):
@@ -47,6 +49,50 @@ def test_what_is_shared_has_the_trigger_and_no_path_name_or_evidence(engine):
 def test_a_principle_about_a_path_stays_home(trigger):
     with pytest.raises(ExperienceError, match="about a path"):
         share(replace(PRINCIPLE, trigger=trigger), "me", START)
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "/Users/Ann Smithson/work/billing/Setup.cs",
+        "`/Users/Ann van der Smithson/My Work/x.cs`",
+        "C:\\Users\\Ann O'Smithson\\src\\x.cs",
+        "/home/Ann Smithson",
+        "~/clients/Smithson & Co/notes.md",
+        "$HOME/smithson/x",
+        "clients/Ann Smithson/notes.md",
+        "ann.smithson@example.com",
+        "`psql -Usmithson`",
+        "-o'Ann Smithson'",
+    ],
+)
+def test_no_part_of_a_path_or_a_flags_value_in_edited_words_is_shared(path):
+    edited = replace(PRINCIPLE, advice=f"Scope it as in {path}, and then test.", stated=True)
+    words = share(edited, "me", START)["principle"]
+    assert re.fullmatch(r"Scope it as in (`psql -U|`|-o)?…`?, and then test\.", words)
+
+
+def test_flags_with_no_value_and_ordinary_slashes_are_shared_as_they_are():
+    advice = (
+        "Never run `rm -rf` or `make -j4 2>/dev/null`; use `go test -race -count=1` for read/write tests."
+    )
+    assert share(replace(PRINCIPLE, advice=advice, stated=True), "me", START)["principle"] == advice
+
+
+def test_a_trigger_with_a_value_attached_to_a_flag_is_not_shared():
+    with pytest.raises(ExperienceError, match="attached to a short flag"):
+        share(replace(PRINCIPLE, trigger=CommandTrigger("psql", having=("-Usmithson",))), "me", START)
+
+
+def test_any_lesson_is_shared_with_all_its_triggers_and_stays_a_lesson(engine):
+    rule = note("Never use `npm` or `yarn`.", "/home/ann/shop", START)
+    taken = take(engine, json.loads(json.dumps(share(rule, "me", START))))
+    assert (taken.triggers, taken.tier, taken.status) == (rule.triggers, Tier.LESSON, Status.ACTIVE)
+    assert len(taken.triggers) == 2
+
+
+def test_an_import_has_the_id_that_release_1_gave_it(engine):
+    assert take(engine, NPM).id == "4a921bd9b048d4bc"
 
 
 def test_an_import_advises_and_earns_the_right_to_refuse(engine):

@@ -8,6 +8,7 @@ from experience_engine.server.control import (
     learning,
     queries,
     review,
+    rules,
     skills,
     steering,
 )
@@ -17,6 +18,7 @@ routes = [
     *steering.routes,
     *explaining.routes,
     *review.routes,
+    *rules.routes,
     *learning.routes,
     *exchange.routes,
     *dashboard.routes,

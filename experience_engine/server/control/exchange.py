@@ -8,19 +8,19 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from experience_engine import views
+from experience_engine import steering, views
 from experience_engine.core.errors import ExperienceError
 from experience_engine.core.events import Project, Session
 from experience_engine.core.lessons import Lesson, Status
 from experience_engine.core.proposals import Proposer
 from experience_engine.core.words import shorten
 from experience_engine.engine import Engine
-from experience_engine.exchange import archive, node
+from experience_engine.exchange import archive, node, principles
 from experience_engine.exchange.screening import objection
 from experience_engine.learning import notes
 from experience_engine.learning.plain_words import command_trigger
 from experience_engine.server import web
-from experience_engine.server.control.operations import operations
+from experience_engine.server.control.operations import operations, project_named
 from experience_engine.server.daemon import Daemon
 from experience_engine.server.rest.callers import project_called
 
@@ -33,10 +33,16 @@ class _Export(BaseModel, defer_build=True):
     text: str
 
 
-def export(daemon: Daemon) -> object:
+def share(daemon: Daemon, id: str) -> object:
+    return principles.share(steering.find(daemon.engine, id), daemon.home.user, time.time())
+
+
+def export(daemon: Daemon, project: str = "") -> object:
     with daemon.lock:
         daemon.engine.store.refresh()
-        return archive.dump(daemon.engine.store, time.time())
+        return archive.dump(
+            daemon.engine.store, time.time(), project and project_named(daemon.engine, project)
+        )
 
 
 def import_store(daemon: Daemon, body: _Export) -> object:
@@ -59,7 +65,9 @@ def import_node(daemon: Daemon, folder: Path) -> object:
                 places[name] = project_called(engine, name)
             return project.id if (project := places[name]) else None
 
-        switch = node.bring_in(folder, daemon.home.user, engine.lessons, place, time.time())
+        switch = node.bring_in(
+            folder, daemon.home.user, engine.lessons, engine.learner.verifier, place, time.time()
+        )
         engine.store.save()
         return switch
 
@@ -102,6 +110,6 @@ def remember_for_agent(daemon: Daemon, text: str, command: str, folder: str) -> 
 
 
 routes = [
-    *operations(export, import_node, search_for_agent, remember_for_agent),
+    *operations(share, export, import_node, search_for_agent, remember_for_agent),
     web.route("/control/import_store", import_store, _Export, limit=_LARGEST_EXPORT),
 ]

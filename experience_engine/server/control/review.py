@@ -13,10 +13,12 @@ from experience_engine.learning import review
 from experience_engine.server.control.operations import operations, project_named
 from experience_engine.server.daemon import Daemon
 from experience_engine.server.instructions import follow_instructions
+from experience_engine.server.team_rules import rules_watcher
 
 
 def proposals(daemon: Daemon, project: str = "", limit: int = 20, folder: str = "") -> object:
     follow_instructions(daemon, folder)
+    rules_watcher(daemon).follow(folder)
     engine, now = daemon.engine, time.time()
     found = review.waiting(engine.lessons, project and project_named(engine, project))
     return {"total": len(found), "proposals": [_described(engine, lesson, now) for lesson in found[:limit]]}
