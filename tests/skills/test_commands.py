@@ -52,7 +52,9 @@ def test_a_person_lists_reads_exports_and_deletes_a_skill(xp):
 
 async def test_search_finds_cases_and_skills_for_people_and_for_agents(xp):
     skill = teach(xp)
-    assert [it["id"] for it in xp.json("search", "publish docs", "--category", "semantic")] == [skill["id"]]
+    hits = xp.json("search", "publish docs", "--category", "semantic")
+    # A request that is repeated is also proposed as a lesson.
+    assert [hit["id"] for hit in hits if hit["kind"] != "lesson"] == [skill["id"]]
     assert {it["id"] for it in xp.json("search", "publish docs", "--category", "episodic")} == {
         *skill["cases"]
     }
