@@ -18,7 +18,7 @@ from experience_engine.core.events import Outcome, Project
 from experience_engine.core.lesson_index import UNTRIGGERED
 from experience_engine.core.lessons import Claim, Lesson, Status, make_id
 from experience_engine.core.moments import Ask, Moment
-from experience_engine.core.redact import redact_event
+from experience_engine.core.redact import redact, redact_event
 from experience_engine.core.triggers import STEPS, CodeTrigger
 from experience_engine.owed.debts import Debt
 from experience_engine.owed.sessions import Sessions
@@ -214,7 +214,7 @@ class Advisor:
             session=session.key,
             agent=session.agent,
             subject=saying.subject,
-            text=saying.text,
+            text=redact(saying.text),  # it may quote the live call, or a rule from a file
             step=saying.debt.step if saying.debt else None,
             calls_since=0 if saying.debt else None,
         )

@@ -12,6 +12,7 @@ from experience_engine.core.events import DAY, MARKER, Message, Outcome, Session
 from experience_engine.core.moments import Ask, Moment
 from experience_engine.core.records import RecordSet
 from experience_engine.core.redact import redact
+from experience_engine.core.syntax import MAX_LENGTH
 from experience_engine.owed.work import Work
 
 MAX_SESSIONS = 200
@@ -32,6 +33,7 @@ class Sessions(RecordSet[Work]):
     def note_hook(self, ask: Ask, parsed: ParsedCall | None, project: str, now: float) -> None:
         session = ask.session
         if ask.moment is Moment.AFTER_CALL and parsed:
+            parsed = _with_redacted_command(parsed)
             no_status = parsed.call.outcome is Outcome.UNKNOWN and session.host in _NO_EXIT_STATUS
             self._change(
                 session, project, lambda work: work.with_call(parsed, now, by_hook=True, no_status=no_status)
@@ -80,6 +82,14 @@ class Sessions(RecordSet[Work]):
             if work is None and len(self) >= MAX_SESSIONS:
                 self.remove(min(self, key=lambda other: other.active_at).id)
             self.put(change(work or Work(session.key, project)))
+
+
+def _with_redacted_command(parsed: ParsedCall) -> ParsedCall:
+    """Redacts the line whole. Cut into words, it has lost the quotes and pipes that mark a secret."""
+    command = parsed.call.command[:MAX_LENGTH]
+    if (redacted := redact(command)) == command:
+        return parsed
+    return ParsedCall(replace(parsed.call, command=redacted), parsed.root, parsed.prompt)
 
 
 def _ends(text: str) -> str:

@@ -2,6 +2,10 @@
 
 import stat
 
+from experience_engine.core.events import Call, CallKind, Outcome, Project
+from experience_engine.core.moments import Ask, Moment
+from experience_engine.exchange import archive
+from tests.core.test_secret_forms import SURE_PLACES
 from tests.support.asking import wrong_tool
 from tests.support.secrets import SECRETS
 from tests.support.story import Story
@@ -32,6 +36,29 @@ def test_a_secret_in_a_prompt_a_command_an_edit_or_output_reaches_no_file_or_exp
     for kind, (_, secret) in SECRETS.items():
         assert holders(xp, secret) == [], kind
         assert secret not in exported, kind
+
+
+def test_a_plain_password_is_kept_by_no_part_of_the_engine_from_a_transcript_or_a_hook(engine):
+    forms = SURE_PLACES.strip().split("\n")
+    words = [f"marmalade{chr(97 + number // 26)}{chr(97 + number % 26)}x" for number in range(len(forms))]
+    for form, word in zip(forms, words, strict=True):
+        line, project = form.replace("¶", "\n").replace("«»", word), Project(word[9:], "/shop")
+        story = (
+            Story()
+            .says("Deploy it")
+            .fails(f"{line} --stat", "unknown flag: --stat")
+            .runs(line)
+            .replies("Done.")
+        )
+        engine.observe(story.batch, project)
+        call = Call("live", 1.0, CallKind.SHELL, "Bash", command=f"{line} --stat", outcome=Outcome.WORKED)
+        for moment in (Moment.BEFORE_CALL, Moment.AFTER_CALL):
+            engine.advise(Ask(moment, Story().session, call), project, story.events[-1].at + 60)
+    assert len(engine.ledger) > 10
+    stored = archive.dump(engine.store, 0)
+    assert {
+        form: line[:24] for form, word in zip(forms, words, strict=True) for line in stored if word in line
+    } == {}
 
 
 def test_our_files_are_private(xp):

@@ -27,4 +27,4 @@ def _place(daemon: Daemon, namespace: str) -> None:
     def meaning(one: str, other: str) -> float:
         return float(rows[one] @ rows[other]) if one in rows and other in rows else 0.0
 
-    daemon.write(lambda engine: engine.casebook.place(waiting, meaning if rows else no_meaning))
+    daemon.write_derived(lambda engine: engine.casebook.place(waiting, meaning if rows else no_meaning))
