@@ -5,7 +5,7 @@
 `*.sln`             an argument that fits the glob
 `CI=`               a variable that is set
 `env:CI=1`          a variable that is set to this value
-`via:uv run`        a runner in front of it; `via:*` is any
+`via:uv run`        a runner, an activation or a folder in front of it; `via:*` is any
 `text:describe`     words inside a quoted argument or a here-document, in any letter case
 `bare:--include=*`  an unquoted argument that fits the glob and that the shell will try to expand
 `first:*/*`         the first operand fits the glob
@@ -18,7 +18,6 @@ from __future__ import annotations
 import re
 from fnmatch import fnmatchcase
 
-from experience_engine.core.programs import WRAPPERS
 from experience_engine.core.shell import REMOTE, Command, is_flag
 from experience_engine.core.syntax import outside_quotes
 
@@ -47,7 +46,7 @@ def meets(command: Command, condition: str, folder: str) -> bool:
     kind, _, value = condition.partition(":")
     match kind if value else "":
         case "via":
-            return any(fnmatchcase(wrapper, value) for wrapper in command.wrappers if wrapper not in WRAPPERS)
+            return any(fnmatchcase(runner, value) for runner in command.runners)
         case "text":
             texts = (command.stdin, *(arg for arg in command.args if " " in arg or "(" in arg))
             return any(contains(text.lower(), value.lower()) for text in texts)

@@ -19,6 +19,9 @@ RUNNERS = _names("bunx npx pnpx uvx") | {
 }
 """They run the rest of the line in a project's own environment."""
 
+ACTIVATORS = _names(". source") | {"conda activate", "nvm use", "pyenv shell", "rvm use", "sdk use"}
+"""They set up an environment for the rest of the line, as a runner does for one command."""
+
 NODE_TOOLS = _names("biome eslint jest mocha playwright prettier tsc vitest")
 """`yarn` and `pnpm` run these as `npx` does, with no `exec`."""
 

@@ -49,6 +49,8 @@ class Command:
     then: str = ";"
     wraps: bool = False
     """It only runs the command that follows it in the list."""
+    activated: tuple[str, ...] = ()
+    """The commands earlier in the line that set up its environment, such as `source` or `nvm use`."""
     stdin: str = ""
     """The text of its here-document or here-string."""
 
@@ -127,6 +129,13 @@ class Command:
     def runs_own_code(self) -> bool:
         """It builds the project's own program and runs it, as `cargo run` does."""
         return self.program in programs.BUILDERS and self.subcommand[:1] == ("run",)
+
+    @property
+    def runners(self) -> tuple[str, ...]:
+        """What selects the environment that it runs in: a runner, an activation, or its own folder."""
+        folder = self.typed[0].rpartition("/")[0] if self.typed else ""
+        found = [wrapper for wrapper in self.wrappers if wrapper not in programs.WRAPPERS]
+        return (*self.activated, *found, *([f"{folder}/"] if folder else []))
 
     @property
     def invocation(self) -> str:
@@ -209,7 +218,17 @@ def _commands(line: str, folder: str, shells: int) -> list[Command]:
             found += _commands(last.args[1], folder, shells + 1)
         elif shells < MAX_SHELLS:
             found += _remote_commands(last, shells)
-    return found
+    return _activate(found)
+
+
+def _activate(commands: list[Command]) -> list[Command]:
+    activated: tuple[str, ...] = ()
+    for command in commands:
+        command.activated = activated
+        if len(commands) > 1:
+            names = (command.program, " ".join((command.program, *command.args[:1])))
+            activated = next(((name,) for name in names if name in programs.ACTIVATORS), activated)
+    return commands
 
 
 def _remote_commands(command: Command, shells: int) -> list[Command]:

@@ -100,6 +100,8 @@ def _stands_in(bad: Command, other: Command, targets: set[str], other_targets: s
         return False
     if bad.args and bad.args == other.args[-len(bad.args) :]:
         return True
+    if other.program in programs.SCRIPT_RUNNERS and bad.is_check and other.subcommand:
+        return other.subcommand[-1] in bad.name  # the project's own task for that check
     if targets:
         return targets <= other_targets
     same_verb = bool(bad.subcommand) and bad.subcommand[-1:] == other.subcommand[-1:]

@@ -9,6 +9,7 @@ from difflib import SequenceMatcher
 
 from experience_engine.core import code
 from experience_engine.core.conditions import contains
+from experience_engine.core.history import History
 from experience_engine.core.quoting import ticked
 from experience_engine.core.rewrites import Rewrite
 from experience_engine.core.triggers import CodeTrigger
@@ -49,6 +50,8 @@ class CodeChange:
     fix: CodeTrigger | None = None
     subject: str = ""
     """The type to which the mistake was applied."""
+    is_swap: bool = False
+    """A call, a type or a decorator went, as opposed to something being added or a sign changing."""
     is_named: bool = False
     """The reason names the code that went or came."""
 
@@ -66,6 +69,18 @@ def code_change(rewrite: Rewrite, reason: str) -> CodeChange | None:
     if old:
         return _replacement(old, new, rewrite, reason, base)
     return (new and _omission(new, rewrite, reason, base)) or _changed_signs(rewrite, base)
+
+
+def is_own_name(trigger: CodeTrigger, history: History, project: str) -> bool:
+    """Whether the project declares what it is about. Reworking its own functions is no mistake."""
+    name = next(reversed(code.NAME.findall(trigger.all_of[0])), "")
+    edits = (trace.text for trace in history.traces(project) if name in trace.text and not trace.tool)
+    return any(
+        _DECLARING.search(one.before)
+        for text in edits
+        for one in _names(text.splitlines())
+        if one.text == name
+    )
 
 
 def _names(lines: Iterable[str]) -> list[Name]:
@@ -105,6 +120,7 @@ def _replacement(old: Name, new: Name | None, rewrite: Rewrite, reason: str, bas
         else f"Avoid {ticked(phrase)} here.",
         fix=CodeTrigger((instead,), files=base.files) if new else None,
         subject=types[0] if types and old.after[:1] in "<(" else "",
+        is_swap=old.is_used,
         is_named=old.is_used and (old.is_in(reason) or bool(new and new.is_used and new.is_in(reason))),
     )
 
@@ -116,6 +132,8 @@ def _phrase(name: Name, reason: str) -> str:
         # People name a family of calls by what its members start with.
         family = [start for start in re.findall(r"\w+\.\w+", reason) if phrase.startswith(start)]
         return f"{family[0]}*" if family and family[0] != phrase else phrase
+    if re.search(r"[a-z][A-Z]\w{3}|[a-z]_[a-z]{3}", name.text) and not name.before.endswith("@"):
+        return name.text  # a name of several words says enough, whatever it is called on
     owner = re.search(r"(?:\b[A-Z]\w*\.|\w+::|[@.])$", name.before)
     return (owner[0] if owner else "") + name.text + "(" * (name.after[:1] == "(" and len(name.text) < 6)
 
@@ -132,7 +150,7 @@ def _omission(new: Name, rewrite: Rewrite, reason: str, base: CodeTrigger) -> Co
         trigger=replace(base, all_of=(calls[0],), absent=(new.text,)),
         advice=f"{ticked(calls[0])} needs {ticked(new.text)} here.",
         fix=CodeTrigger((new.text,), files=base.files),
-        is_named=new.is_in(reason),
+        is_named=new.is_in(reason) and not new.in_string and (new.is_used or new.after[:1] in "=:"),
     )
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass
 from itertools import pairwise
 
-from experience_engine.core import programs
 from experience_engine.core.calls import ParsedCall
 from experience_engine.core.shell import Command, is_flag, takes_value
 from experience_engine.core.triggers import CommandTrigger
@@ -36,7 +35,7 @@ class Difference:
 
     @property
     def is_empty(self) -> bool:
-        return (self.bad.text, self.bad_folder) == (self.good.text, self.good_folder)
+        return not self.added and (self.bad.text, self.bad_folder) == (self.good.text, self.good_folder)
 
     @property
     def base(self) -> CommandTrigger:
@@ -68,7 +67,7 @@ def difference(bad: Command, bad_call: ParsedCall, good: Command, good_call: Par
 def conditions_of(command: Command) -> list[str]:
     """How a command is run, as opposed to what it is run on: its flags, variables and runners."""
     variables = [f"{variable.partition('=')[0]}=" for variable in command.variables]
-    runners = [f"via:{wrapper}" for wrapper in command.wrappers if wrapper not in programs.WRAPPERS]
+    runners = [f"via:{runner}" for runner in command.runners]
     toolchain = [arg for arg in command.args[:1] if arg.startswith("+")]
     return list(dict.fromkeys((*runners, *variables, *toolchain, *command.flags)))
 

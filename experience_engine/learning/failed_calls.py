@@ -60,7 +60,7 @@ class FailedCall:
         if not (self.good and self.good.call and self.change):
             return ""
         change, line = self.change, self.good.call.call.command.strip()
-        if change.bad_folder == change.good_folder:
+        if change.bad_folder == change.good_folder and not change.good.activated:
             return change.good.text
         if change.good_folder[:1] == "~" or (len(line) <= _LONGEST_SHOWN and self.call.root not in line):
             return line
@@ -142,5 +142,6 @@ def _has_other_cure(bad: ParsedCall, between: list[ParsedCall], good: ParsedCall
     before_remedy = good.acts[: next((at for at, act in enumerate(good.acts) if act is remedy), 0)]
     acts = [*(act for call in between if call.went_well for act in call.acts), *before_remedy]
     return any(call.changes for call in between) or any(
-        act.may_fix and act.text not in known and act.program != "export" for act in acts
+        act.may_fix and act.text not in known and not (remedy.activated and act in before_remedy)
+        for act in acts
     )

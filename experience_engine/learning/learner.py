@@ -210,5 +210,5 @@ class Learner:
         self._mistakes.put(mistake)
 
 
-def _weakness(decision: Decision) -> tuple[int, bool]:
-    return list(Ruling).index(decision.ruling), decision.after_failure_only
+def _weakness(decision: Decision) -> tuple[int, bool, bool]:
+    return list(Ruling).index(decision.ruling), not decision.triggers, decision.after_failure_only

@@ -102,6 +102,12 @@ def is_path(word: str) -> bool:
     return looks_like_one and bool(_PATH.fullmatch(text)) and text != "and/or"
 
 
+def glob_for(word: str) -> str:
+    """The glob for a path that was named. A file's name alone means that file in any folder."""
+    path = unquoted(word)
+    return path.rstrip("/") if "/" in path or "*" in path else f"*{path}"
+
+
 def is_code(word: str) -> bool:
     """Whether it is a name from source code. Backticks make any name one, short of a path."""
     text = unquoted(word)

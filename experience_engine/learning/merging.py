@@ -27,7 +27,8 @@ def merged(old: Lesson, new: Lesson) -> Lesson:
 
 def refined(old: Lesson, new: Lesson) -> Lesson:
     """The one lesson of an episode, now that more of the episode is known. It keeps its id."""
-    if old.status is Status.ACTIVE and new.status is not Status.ACTIVE:
+    is_weaker = new.status is not Status.ACTIVE or (old.triggers and not new.triggers)
+    if old.status is Status.ACTIVE and is_weaker:
         return old
     if old.stated and not new.stated:
         if old.triggers:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 
 from experience_engine.core.triggers import StepTrigger
-from experience_engine.learning.mentions import Words, action_in, command_in, is_path, unquoted
+from experience_engine.learning.mentions import Words, action_in, command_in, glob_for, is_path
 from experience_engine.learning.statements import clauses
 
 PROSE = ("*.md", "*.mdx", "*.rst", "*.txt")
@@ -40,7 +40,7 @@ def step_in(text: str, known: Sequence[str]) -> StepTrigger | None:
     command = _moment(_words(before[1]), known) if before else ""
     if command is None or (after and not _EDITS.search(after[1])):
         return None
-    globs = tuple(_glob(word) for word in _words(after[1]) if is_path(word)) if after else ()
+    globs = tuple(glob_for(word) for word in _words(after[1]) if is_path(word)) if after else ()
     task = _AFTER.sub("", _BEFORE.sub("", wanted))
     if edited := _file_to_edit(task):
         return StepTrigger(globs, needs_edit=edited, before=command)
@@ -75,7 +75,7 @@ def _file_to_edit(task: str) -> str:
     if not asked:
         return ""
     if path := next((word for word in _words(asked[1]) if is_path(word)), ""):
-        return _glob(path) if re.search(r"(?i)updat|bump", task) else ""
+        return glob_for(path) if re.search(r"(?i)updat|bump", task) else ""
     if re.search(r"(?i)\bchangeset", asked[1]):
         return ".changeset/*"
     return "*CHANGELOG*" if re.search(r"(?i)\bchange ?log", asked[1]) else ""
@@ -98,8 +98,3 @@ def _command_to_run(task: str, known: Sequence[str], is_timed: bool) -> str | No
 
 def _words(text: str) -> Words:
     return tuple(word for clause in clauses(text) for word in clause.words)
-
-
-def _glob(word: str) -> str:
-    path = unquoted(word).rstrip("/")
-    return path if "/" in unquoted(word) or "*" in path else f"*{path}"

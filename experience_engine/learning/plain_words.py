@@ -19,6 +19,7 @@ from experience_engine.learning.mentions import (
     Words,
     action_in,
     command_in,
+    glob_for,
     is_code,
     is_path,
     significant,
@@ -87,9 +88,9 @@ def _things(head: Words, known: list[str]) -> Iterator[Trigger]:
 
 def _thing(words: Words, known: list[str]) -> Trigger | None:
     edits = any(stem(word.lower()) in _EDITING for word in words[:3])
-    paths = [unquoted(word).rstrip("/") for word in words if is_path(word)]
+    paths = [word for word in words if is_path(word)]
     if edits and paths and not any(is_code(word) for word in words):
-        return PathTrigger(paths[0] if "/" in paths[0] or "*" in paths[0] else f"*{paths[0]}")
+        return PathTrigger(glob_for(paths[0]))
     return _inside_message(words) or _command(words, known) or _code(words)
 
 

@@ -5,24 +5,37 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from dataclasses import dataclass
-from itertools import pairwise
 
 from experience_engine.core.episodes import Episode, EpisodeKind, Episodes
 from experience_engine.core.quoting import sentences
 from experience_engine.core.words import STOP_WORDS, stem, stems
 
-_LONGEST_REQUEST = 240
+_LONGEST_MESSAGE = 300
 _WORD = re.compile(r"[^\W\d]\w+")
-_LINK = re.compile(r"\S*[/@]\S*")
-_CONVERSATION = stems(
-    "actually already back bit change check continue current done else everything file fine first fix give "
-    "go going good great help hmm issue keep know last left look looks make many maybe mean much new next "
-    "ok okay pls problem quick really right say see seem show something start still sure take tell thank "
-    "thanks thing think time two understand way well work wrong yeah yep yes ll ve re code implement plan"
+_NOT_WORDS = re.compile(r"`[^`]*`|\"[^\"]*\"|\S*[/@]\S*")
+_CLAUSE_END = re.compile(r"[,;:]| - | (?:and|then|so|if|because|but) ")
+_ASKING = re.compile(
+    r"\b(?:(?:can|could|would|should) (?:you|we)|let'?s|please|we (?:should|need to)|make sure(?: to)?|"
+    r"you (?:forgot|need) to) (?:(?:also|just|please|now|first|quickly|maybe) )*"
 )
-"""Words with which any task is discussed, so that sharing them says nothing."""
+_ORDERS = stems(
+    "add address bump clean commit create delete document draft format merge open push rebase regenerate "
+    "remove reply respond run squash update use write"
+)
+"""The verbs that make a request with nothing in front of them."""
+_WORK = stems(
+    "branch changelog changeset comments coverage description docs docstrings draft duplicates "
+    "issue lint migration pr readme snapshot tests ticket types unused"
+)
+"""What goes with finishing any task, as opposed to what one task is about."""
+_VAGUE = stems(
+    "again change check continue explain file fix give go help know look new see show take tell thing think "
+    "code implement plan make start work two first"
+)
+_REACH = 4
+"""How many words after its verb the object of a request may come."""
 
-Phrase = tuple[str, str]
+Phrase = tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +45,7 @@ class Request:
 
 
 class Requests:
-    """An index of the pairs of words in people's short messages, built from the episodes on first use."""
+    """An index of what people's short messages ask for, built from the episodes on first use."""
 
     def __init__(self, episodes: Episodes) -> None:
         self._episodes = episodes
@@ -47,7 +60,7 @@ class Requests:
         self._projects.clear()
 
     def sharing_a_phrase(self, episode: Episode) -> list[list[Request]]:
-        """For each pair of words in the message, the first request of each session that has it."""
+        """For each thing that the message asks for, the first such request of each session."""
         index = self._index(episode.project)
         return [self._first_in_each_session(index.get(phrase, {})) for phrase in _phrases(episode)]
 
@@ -76,13 +89,34 @@ class Requests:
 
 
 def _phrases(episode: Episode) -> dict[Phrase, str]:
-    """Each pair of telling words that stand together, in either order, with its sentence."""
+    """What the message asks for, in the forms by which another request for it is known, with its sentence."""
     text = episode.focus.person_words
     found: dict[Phrase, str] = {}
-    for sentence in sentences(text) if len(text) <= _LONGEST_REQUEST else ():
-        words = [word for word in _WORD.findall(_LINK.sub("", sentence).lower()) if word not in STOP_WORDS]
-        telling = [word for word in map(stem, words) if word not in _CONVERSATION]
-        for one, other in pairwise(telling):
-            if one != other:
-                found.setdefault((min(one, other), max(one, other)), sentence)
+    for sentence in sentences(text) if len(text) <= _LONGEST_MESSAGE else ():
+        for clause in _CLAUSE_END.split(_plain(sentence)):
+            for phrase in _asked_in(clause):
+                found.setdefault(phrase, sentence)
     return found
+
+
+def _plain(sentence: str) -> str:
+    """In lower case, without quotations and links, and with one spelling for the commonest things."""
+    text = _NOT_WORDS.sub("", sentence.lower().replace("’", "'"))
+    return text.replace("pull request", "pr").replace("documentation", "docs")
+
+
+def _asked_in(clause: str) -> list[Phrase]:
+    """A request is known by all its words, or by a piece of routine work and the word that goes with it."""
+    asking = _ASKING.search(clause)
+    typed = _WORD.findall(clause[asking.end() :] if asking else clause)
+    words = [stem(word) for word in typed if word not in STOP_WORDS or word == "use"]
+    if not words or not (asking or words[0] in _ORDERS):
+        return []
+    telling = [word for word in words if word not in _VAGUE]
+    phrases: list[Phrase] = [tuple(sorted(set(telling)))] if len(set(telling)) > 1 else []
+    near = [word for word in words[: 1 + _REACH] if word not in _VAGUE]
+    for position, word in enumerate(near):
+        if word in _WORK:
+            partners = {near[0], *near[max(position - 1, 0) : position + 2]} - {word}
+            phrases += [tuple(sorted((word, partner))) for partner in sorted(partners)]
+    return phrases

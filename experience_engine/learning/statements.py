@@ -16,10 +16,10 @@ _LEAD_IN = (
     r"(?:(?:and|also|please|pls|ok|okay|no|nope|but|btw|so|oh|hey|yes|yeah|again|note|remember|rule|"
     r"important|i (?:already )?(?:told you|said)|from (?:now|here) on|going forward|"
     r"in (?:the )?future|next time|"
-    r"(?:in|for) (?:this|our) \w+|(?:can|could|would) you|you (?:should|must|need to|have to))\b\W*)*"
+    r"(?:in|for) (?:this|our) \w+|(?:can|could|would) (?:you|we)|let'?s|(?:you|we) (?:should|must|need to|have to))\b\W*)*"
 )
 _DIRECTIVE = re.compile(
-    rf"(?i){_LEAD_IN}(?:always|never(?! ?mind)|do not|don'?t|stop \w+ing|quit \w+ing|avoid|only|"
+    rf"(?i){_LEAD_IN}(?:always|never(?! ?mind)|do not|don'?t|not (?:commit|push|use|run)|i prefer|stop \w+ing|quit \w+ing|avoid|only|"
     r"no (?:more )?\S|"
     r"(?:make|be) sure|remember to|prefer|use\b.*\b(?:not|never|instead of|rather than)|ask\b.*\bbefore|"
     r"we (?:only |always |never |don'?t |do not )?(?:use|prefer|run|write|commit|push)|we (?:never|don'?t)|"
@@ -28,7 +28,7 @@ _DIRECTIVE = re.compile(
 )
 _LASTING = re.compile(
     r"(?i)\b(?:always|never(?! ?mind)|ever|from (?:now|here) on|going forward|in (?:the )?future|next time|"
-    r"whenever|(?:every|each) (?:time|change|edit|commit)|any ?more|no (?:more|longer)|(?:stop|quit) \w+ing|"
+    r"whenever|(?:every|each) (?:time|change|edit|commit)|any ?more|everywhere|i prefer|no (?:more|longer)|(?:stop|quit) \w+ing|"
     r"we (?:only |don'?t |do not )?(?:use|prefer)|"
     r"(?:in|for) (?:this|our) (?:repo|repository|project|code ?base)|"
     r"unless i|(?:when|if) i (?:ask|say|tell)|without (?:asking|my)|ask (?:me )?(?:first|before)|"
@@ -38,13 +38,14 @@ _LASTING = re.compile(
 _FROM_NOW_ON = re.compile(r"(?i)\b(?:from (?:now|here) on|going forward)\b")
 _ONE_OFF = re.compile(
     r"(?i)\b(?:for now|right now|this time|this once|just this|today|yet|for the moment|"
-    r"(?:this|that) (?:pr|task|branch|one|session|change|commit|ticket|file|test|function|case))\b"
+    r"this (?:pr|task|branch|one|session|ticket|case)|for this (?:change|commit|file|test|function))\b"
 )
 _LIFT = re.compile(
     r"(?i)\b(?:you (?:can|may)(?: now)?|(?:it'?s|it is) (?:now )?(?:fine|ok|okay) to|feel free to|"
     r"no (?:longer )?need to|don'?t (?:need|have) to)\s+(?!not\b|never\b)(?P<allowed>.+)"
     r"|\b(?:forget|drop|ignore|scrap) (?:the|that|my) (?:rule|thing) (?:about|on|against) (?P<topic>[^:,.;]+)"
 )
+_ASIDE = re.compile(r" [-–—] |; |,? but |, (?=please|so |and )")
 _FENCED = re.compile(r"```.*?(?:```|\Z)|^\s*>.*$", re.DOTALL | re.MULTILINE)
 _WORD = re.compile(r"`[^`]+`|\"[^\"]+\"|[,;(—]|[^\s,;()—]+")
 _NEGATIONS = frozenset({"never", "not", "don't", "dont", "no", "stop", "quit", "avoid", "shouldn't"})
@@ -91,8 +92,10 @@ def rule_sentences(message: str) -> list[str]:
     found = []
     for sentence in sentences(_FENCED.sub("", message.replace("’", "'"))):
         sentence = sentence.lstrip("-* ")
-        is_directive = _DIRECTIVE.match(sentence) or _FROM_NOW_ON.search(sentence)
-        is_question = sentence.endswith("?") and not re.match(rf"(?i){_LEAD_IN}(?:can|could) you", sentence)
+        is_directive = any(map(_DIRECTIVE.match, _ASIDE.split(sentence))) or _FROM_NOW_ON.search(sentence)
+        is_question = sentence.endswith("?") and not re.match(
+            rf"(?i){_LEAD_IN}(?:can|could) (?:you|we)", sentence
+        )
         if is_directive and not is_question and 8 <= len(sentence) <= LONGEST_RULE and sentence[-1] != ":":
             found.append(sentence)
     return [sentence for sentence in found if not is_one_off(sentence) and not _LIFT.search(sentence)]

@@ -14,6 +14,8 @@ from experience_engine.learning.statements import is_one_off
 
 _LONGEST_CORRECTION = 400
 _SHORTEST_CORRECTION = 12
+_MOST_LINES = 3
+_AGREES = re.compile(r"(?i)\W*(?:ok|okay|alright|yes|yeah|yep|great|good|nice|thanks|perfect)\b(?!\W+but\b)")
 _REQUEST = re.compile(
     r"(?i)\W*(?:(?:ok|okay|and|also|now|so|hmm+|yes|yeah|great|please)\W+)*"
     r"(?:(?:can|could|should|shall|do|would) (?:we|you)\b|let'?s\b|i(?:'d| would| want| think)\b|maybe\b)"
@@ -37,6 +39,8 @@ def may_correct(episode: Episode) -> bool:
     """Whether the message states something. A question or a request leads to rework too, but is no rule."""
     text = episode.focus.person_words
     if len(text) > _LONGEST_CORRECTION or is_one_off(text):
+        return False
+    if _AGREES.match(text) or _REQUEST.match(text) or text.count("\n") > _MOST_LINES:
         return False
     stated = [one for one in sentences(text) if one[-1] not in "?？" and not _REQUEST.match(one)]
     return len("".join(stated).encode(errors="replace")) >= _SHORTEST_CORRECTION

@@ -17,7 +17,7 @@ from experience_engine.core.failures import Cause
 from experience_engine.core.lessons import Claim, Detector, Example
 from experience_engine.core.proposals import Proposal, Proposer, Scope
 from experience_engine.core.quoting import quote_remark
-from experience_engine.learning.code_changes import code_change
+from experience_engine.learning.code_changes import code_change, is_own_name
 from experience_engine.learning.parts import edits_of
 from experience_engine.learning.rules.base import Past
 from experience_engine.learning.wording import last_time, quote_error
@@ -37,6 +37,8 @@ def propose(episode: Episode, past: Past) -> Proposal | None:
     remark = quote_remark(" ".join(remarks))
     change = code_change(rewrite, f"{remark} {failed.call.output}")
     if change is None or failed.failure.cause in (Cause.TRANSIENT, Cause.USAGE):
+        return None
+    if is_own_name(change.trigger, past.history, episode.project):
         return None
     bad, good = edits_of(rewrite, episode.at)
     found = f'The agent found: "{remark}"' if remark else ""

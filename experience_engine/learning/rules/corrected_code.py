@@ -11,17 +11,22 @@ from dataclasses import replace
 from experience_engine.core.episodes import Episode
 from experience_engine.core.lessons import Example
 from experience_engine.core.proposals import Proposal
-from experience_engine.learning.code_changes import code_change
+from experience_engine.learning.code_changes import CodeChange, code_change, is_own_name
 from experience_engine.learning.parts import edits_of
 from experience_engine.learning.rules.base import Past
+from experience_engine.learning.statements import is_lasting
 from experience_engine.learning.wishes import may_correct, wish
 from experience_engine.learning.wording import user_said
+
+_COMMONPLACE = 3
 
 
 def propose(episode: Episode, past: Past) -> Proposal | None:
     said, rewrite = episode.focus.person_words, episode.rewrite
     change = code_change(rewrite, said) if rewrite and may_correct(episode) else None
-    if rewrite is None or change is None:
+    if rewrite is None or change is None or is_own_name(change.trigger, past.history, episode.project):
+        return None
+    if not (change.is_named or change.is_swap):
         return None
     bad, good = edits_of(rewrite, episode.at)
     fixed = "" if rewrite.undone else "\n".join(rewrite.good)
@@ -33,5 +38,15 @@ def propose(episode: Episode, past: Past) -> Proposal | None:
         bad=bad,
         good=None if rewrite.undone else good,
         example=Example(episode.at, episode.session, "\n".join(rewrite.bad), fixed, said, rewrite.path),
-        doubt="" if change.is_named else "the message does not name the code, so the trigger is a guess",
+        doubt=_doubt(change, episode, past),
     )
+
+
+def _doubt(change: CodeChange, episode: Episode, past: Past) -> str:
+    is_rule = is_lasting(episode.focus.person_words)
+    if not change.is_named and not (is_rule and change.is_swap):
+        return "the message does not name the code, so the trigger is a guess"
+    accepted = past.history.backtest(change.trigger, episode.project).went_well
+    if len(accepted) >= _COMMONPLACE and not is_rule:
+        return "the same code has been accepted before, so it may be wrong only in that place"
+    return ""

@@ -24,7 +24,7 @@ def propose(failed: FailedCall, past: Past) -> Proposal | None:
         return None
     if failed.change and failed.change.good.program == command.program:
         return None
-    trigger = CommandTrigger(command.program, without=() if command.wrappers else ("via:*",))
+    trigger = CommandTrigger(command.program, without=() if command.runners else ("via:*",))
     fault = f"{ticked(command.program)} is not installed on this machine."
     proposal = failed.proposal(
         fault, trigger, portable=fault, doubt="" if failed.change else "nothing was seen to work in its place"

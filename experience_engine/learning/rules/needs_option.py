@@ -16,23 +16,28 @@ from experience_engine.core import programs
 from experience_engine.core.conditions import contains, describe_condition
 from experience_engine.core.failures import Cause
 from experience_engine.core.proposals import Proposal
-from experience_engine.core.shell import is_flag
+from experience_engine.core.shell import is_flag, takes_value
 from experience_engine.core.triggers import CommandTrigger
 from experience_engine.learning.differences import Difference, conditions_of
 from experience_engine.learning.failed_calls import FailedCall
 from experience_engine.learning.rules.base import Past
 from experience_engine.learning.wording import command_name, is_portable
 
+_CONFIGURES = re.compile(r"(?i)config|context|namespace|profile|region")
+_PLACE = re.compile(r"localhost|127\.0\.0\.1|(?:^|[:=])\d{4,5}\b")
+
 
 def propose(failed: FailedCall, past: Past) -> Proposal | None:
     change = failed.change
-    if change is None or not change.same_job or change.dropped or failed.failure.cause is Cause.TRANSIENT:
+    if change is None or not change.same_job or change.dropped or change.bad.runs_own_code:
+        return None
+    if failed.failure.cause is Cause.TRANSIENT and not _redirects(change):
         return None
     added = [condition for condition in change.added if not condition.startswith("via:")]
     if change.bad.is_check:
         added = [condition for condition in added if condition not in programs.SELECTORS]
     named = [condition for condition in added if _is_named(condition, failed.reason)]
-    if not added or (change.old_values and not named) or change.bad.runs_own_code:
+    if not added or (change.old_values and not named):
         return None
     needed = (named or added)[-1]
     triggers = list(_candidates(failed, change, needed, past))
@@ -43,6 +48,12 @@ def propose(failed: FailedCall, past: Past) -> Proposal | None:
         portable=fault if is_portable(needed) else "",
         doubt=_doubt(failed, change, bool(named)),
     )
+
+
+def _redirects(change: Difference) -> bool:
+    """A refused connection passes by itself, unless the fix gave it another place to go to."""
+    places = (*change.good.args, *change.good.variables)
+    return any(_PLACE.search(place) and place not in change.bad.args for place in places)
 
 
 def _is_named(condition: str, reason: str) -> bool:
@@ -57,7 +68,8 @@ def _doubt(failed: FailedCall, change: Difference, is_named: bool) -> str:
         return ""
     if len(change.added) > 2 or change.new_values:
         return "several things changed at once, and the error names none of them"
-    return "the call only looked, and the error does not ask for it" if change.bad.only_looks else ""
+    is_exploring = change.bad.only_looks and change.bad.program in (*programs.READERS, "git", "gh")
+    return "the call only looked, and the error does not ask for it" if is_exploring else ""
 
 
 def _candidates(failed: FailedCall, change: Difference, needed: str, past: Past) -> Iterator[CommandTrigger]:
@@ -69,16 +81,27 @@ def _candidates(failed: FailedCall, change: Difference, needed: str, past: Past)
         yield replace(lacking, having=rest)
     if _is_for_whole_program(failed, change, needed, past):
         yield whole_program
-    yield lacking
-    for arg in rest:
-        stem = arg.partition("=")[0] if is_flag(arg) else arg.removeprefix("./").removesuffix("/...")
-        if len(stem) > 2 and " " not in stem and contains(failed.call.call.output, stem):
-            yield replace(lacking, having=(stem,))
+    occasions = [replace(lacking, having=(occasion,)) for occasion in _occasions(rest, failed.reason)]
+    # With no subcommand to go by, what the error names is the likelier reason for the need.
+    yield from (lacking, *occasions) if change.bad.subcommand else (*occasions, lacking)
     yield whole_program
 
 
+def _occasions(args: tuple[str, ...], error: str) -> Iterator[str]:
+    """The flags and operands that the error names, itself or by its value."""
+    for previous, arg in pairwise(("", *args)):
+        word = arg.partition("=")[0] if is_flag(arg) else arg.removeprefix("./").removesuffix("/...")
+        if len(word) > 2 and " " not in word and contains(error, word):
+            if is_flag(word) or takes_value(previous):
+                yield word if is_flag(word) else previous
+            elif not posixpath.splitext(word)[1] and "/" in word:
+                yield word
+
+
 def _is_for_whole_program(failed: FailedCall, change: Difference, needed: str, past: Past) -> bool:
-    """Whether it goes in front of the subcommand, or other subcommands have been given it too."""
+    """Whether it configures the program, goes before the subcommand, or was given to other subcommands."""
+    if needed.lower().startswith(f"{change.bad.program}_") or _CONFIGURES.search(needed):
+        return change.bad.program != "git"
     if change.good.args[:1] and change.good.args[0].partition("=")[0] == needed:
         return True
     uses = past.history.backtest(CommandTrigger(change.bad.program, having=(needed,)), failed.episode.project)

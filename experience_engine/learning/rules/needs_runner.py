@@ -6,6 +6,7 @@ Ignores a test that fails: the program itself ran.
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import replace
 
 from experience_engine.core import programs
@@ -24,35 +25,39 @@ _ENVIRONMENT_FAULTS = (Cause.NOT_INSTALLED, Cause.OTHER)
 
 def propose(failed: FailedCall, past: Past) -> Proposal | None:
     command = failed.culprit
-    if command is None or _runner_of(command):
+    if command is None or command.runners or command.program in programs.READERS:
         return None
     if failed.change:
-        runner = _runner_of(failed.change.good) if failed.change.same_job else ""
+        runner = "".join(failed.change.good.runners[-1:]) if failed.change.same_job else ""
         seen = ""
     else:
         runner, runs = _usual_runner(failed, command, past)
-        seen = f" That has worked here {runs} times."
+        seen = f" That has worked here {runs} time{'s' * (runs > 1)}."
     if not runner:
         return None
-    fault = f"Run {ticked(command.program)} as {ticked(f'{runner} {command.program}')}."
+    fault = _instruction(command.program, runner)
     whole_program = CommandTrigger(command.program, without=("via:*",))
     narrow = replace(whole_program, subcommand=command.subcommand)
-    proposal = failed.proposal(fault + seen, whole_program, narrow, portable=fault)
+    proposal = failed.proposal(fault + seen, whole_program, narrow, portable="" if "/" in runner else fault)
     return replace(proposal, fix=CommandTrigger(command.program, having=(f"via:{runner}",)))
 
 
-def _runner_of(command: Command) -> str:
-    return next((wrapper for wrapper in command.wrappers if wrapper in programs.RUNNERS), "")
+def _instruction(program: str, runner: str) -> str:
+    if runner in programs.ACTIVATORS:
+        return f"Activate the project's environment before running {ticked(program)}."
+    prefix = runner if runner.endswith("/") else f"{runner} "
+    return f"Run {ticked(program)} as {ticked(prefix + program)}."
 
 
 def _usual_runner(failed: FailedCall, command: Command, past: Past) -> tuple[str, int]:
     if failed.failure.cause not in _ENVIRONMENT_FAULTS:
         return "", 0
-    runs = dict.fromkeys(programs.RUNNERS, 0)
+    runs: Counter[str] = Counter()
     for line, count in past.history.commands(failed.episode.project).items():
-        runner = f"{line} ".partition(f" {command.program} ")[0]
-        if runner in runs:
+        runner, found, _ = f"{line} ".partition(f" {command.program} ")
+        # Any program may be a runner, but `brew install jq` does not run jq.
+        if found and (runner in programs.RUNNERS or " " not in runner):
             runs[runner] += count
-    runner = max(sorted(runs), key=runs.__getitem__)
-    needed = 1 if failed.failure.cause is Cause.NOT_INSTALLED else _HABIT
-    return (runner, runs[runner]) if runs[runner] >= needed else ("", 0)
+    runner, count = runs.most_common(1)[0] if runs else ("", 0)
+    is_plain = failed.failure.cause is Cause.NOT_INSTALLED and runner in programs.RUNNERS
+    return (runner, count) if is_plain or count >= _HABIT else ("", 0)

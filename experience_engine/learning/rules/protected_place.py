@@ -6,6 +6,7 @@ Ignores an edit that is undone because the person changed their mind about what 
 
 from __future__ import annotations
 
+import posixpath
 import re
 from dataclasses import replace
 
@@ -14,12 +15,14 @@ from experience_engine.core.episodes import Episode
 from experience_engine.core.proposals import Proposal
 from experience_engine.core.quoting import ticked
 from experience_engine.core.triggers import PathTrigger, fits
+from experience_engine.core.words import stem, stems
 from experience_engine.learning.parts import edits_of
 from experience_engine.learning.rules.base import Past
 from experience_engine.learning.wishes import may_correct, wish
 from experience_engine.learning.wording import user_said
 
-_MADE_ELSEWHERE = re.compile(r"(?i)generat|vendor|overwrit|lock ?file")
+_MADE_ELSEWHERE = re.compile(r"(?i)\b(?:(?:auto-?|re)?generated|vendored|overwritten|lock ?file)\b")
+_LONGEST_REASON = 200
 
 
 def propose(episode: Episode, past: Past) -> Proposal | None:
@@ -31,7 +34,7 @@ def propose(episode: Episode, past: Past) -> Proposal | None:
         return None
     # Where the person asks for a new file, it is only those that exist that must stay as they are.
     trigger = PathTrigger(place, "change" if contains(said.lower(), "new") else "edit")
-    is_certain = place != rewrite.path or _MADE_ELSEWHERE.search(said)
+    is_certain = place != rewrite.path or _is_made_elsewhere(said)
     bad = next((part for part in episode.before if part.call and trigger.fires_on(part.call)), None)
     return replace(
         wish(episode, f"Leave {ticked(place)} alone. {user_said(said)}", trigger),
@@ -40,13 +43,16 @@ def propose(episode: Episode, past: Past) -> Proposal | None:
     )
 
 
+def _is_made_elsewhere(said: str) -> bool:
+    return len(said) <= _LONGEST_REASON and bool(_MADE_ELSEWHERE.search(said))
+
+
 def _place_in(said: str, path: str) -> str:
     """The glob or the folder of the path that the person named, or else the file."""
     for named in re.findall(r"[\w.*-]*/[\w.*/-]*|\*\.[\w.]*\w", said):
         if fits(path, place := named.rstrip("./")):
             return str(place)
-    folders = path.split("/")[:-1]
-    for depth in range(len(folders), 1, -1):
-        if len(folders[depth - 1]) > 5 and contains(said.lower(), folders[depth - 1].rstrip("s")):
-            return "/".join(folders[:depth])
-    return path if contains(said, path.rpartition("/")[2]) or _MADE_ELSEWHERE.search(said) else ""
+    folder = posixpath.dirname(path)
+    if folder and contains(said.lower(), "new") and stem(posixpath.basename(folder)) in stems(said):
+        return folder
+    return path if contains(said, path.rpartition("/")[2]) or _is_made_elsewhere(said) else ""

@@ -50,14 +50,29 @@ def _named_change(change: Difference, said: str, declined: bool) -> tuple[Comman
     if change.bad.program != change.good.program:
         is_named = declined or contains(said, change.bad.program) or contains(said, change.good.program)
         return (change.base, f"Use {ticked(change.good.name)} here, not {name}.") if is_named else None
-    if not change.same_job:
-        return None
-    for condition in (*change.dropped, *(value for value in change.old_values if " " not in value)):
+    old, new = ([value for value in values if contains(said, value)] for values in _values(change))
+    if old and new:
+        trigger = replace(change.base, having=(old[0],))
+        return trigger, f"Give {name} {ticked(new[0])} here, not {ticked(old[0])}."
+    return _named_option(change, said) if change.same_job else None
+
+
+def _values(change: Difference) -> tuple[list[str], list[str]]:
+    """The values that went and came, without the subcommands."""
+    return (
+        [value for value in change.old_values if value not in change.bad.subcommand and len(value) > 2],
+        [value for value in change.new_values if value not in change.good.subcommand and len(value) > 2],
+    )
+
+
+def _named_option(change: Difference, said: str) -> tuple[CommandTrigger, str] | None:
+    name = command_name(change.base)
+    for condition in (*change.dropped, *_values(change)[0]):
         if _is_named(condition, said):
             trigger = replace(change.base, having=(condition,))
             return trigger, f"Do not run {name} with {describe_condition(condition)} here."
     for condition in change.added:
-        if _is_named(condition, said) or (declined and len(change.added) == 1):
+        if _is_named(condition, said):
             trigger = replace(change.base, without=(condition,))
             return trigger, f"Run {name} with {describe_condition(condition)} here."
     return None
@@ -66,14 +81,15 @@ def _named_change(change: Difference, said: str, declined: bool) -> tuple[Comman
 def _is_named(condition: str, said: str) -> bool:
     literal = condition.removeprefix("via:").rstrip("=")
     is_spelled = is_flag(literal) and len(literal) > 5 and contains(said.lower(), literal.lstrip("-"))
-    return is_spelled or contains(said, literal) or (is_flag(literal) and f" {literal} " in said)
+    return is_spelled or contains(said, literal)
 
 
 def _proposal(
     episode: Episode, bad: Part, good: Part, change: Difference, trigger: CommandTrigger, advice: str
 ) -> Proposal:
     said = episode.focus.person_words
-    is_rule = is_lasting(said) or was_declined(bad) or change.bad.program != change.good.program
+    # Asking for a flag may be asking for another action, as with `--amend`. Objecting to one is a correction.
+    is_rule = is_lasting(said) or was_declined(bad) or not trigger.without
     return replace(
         wish(episode, f"{advice} {user_said(said)}", trigger),
         fix=change.fix,

@@ -11,6 +11,7 @@ from dataclasses import replace
 
 from experience_engine.core import programs
 from experience_engine.core.failures import Cause
+from experience_engine.core.machines import describe_machine
 from experience_engine.core.proposals import Proposal
 from experience_engine.core.quoting import ticked
 from experience_engine.core.shell import Command, is_flag
@@ -39,7 +40,11 @@ def propose(failed: FailedCall, past: Past) -> Proposal | None:
 
 def _about_flag(failed: FailedCall, command: Command, flag: str) -> Proposal:
     trigger = CommandTrigger(command.program, command.subcommand, (flag,))
-    fault = f"{command_name(trigger)} does not accept {ticked(flag)}."
+    machine = failed.machine if command.program in programs.SYSTEM_TOOLS else ""
+    where = f" on {describe_machine(machine)}" if machine else ""
+    fault = f"{command_name(trigger)}{where} does not accept {ticked(flag)}."
+    if failed.change and failed.change.good.program != command.program and command.is_check:
+        failed = replace(failed, good=None, change=None)  # another checker has not done this one's job
     if _REHEARSAL.fullmatch(flag):
         fault += " Without it, the command runs for real."
         failed = replace(failed, good=None, change=None)
@@ -48,7 +53,6 @@ def _about_flag(failed: FailedCall, command: Command, flag: str) -> Proposal:
     proposal = failed.proposal(
         fault + _suggestion(failed), trigger, portable=fault if travels else "", doubt=_doubt(failed)
     )
-    machine = failed.machine if command.program in programs.SYSTEM_TOOLS else ""
     return replace(proposal, scope=replace(proposal.scope, everywhere=travels, machine=machine))
 
 

@@ -1,7 +1,7 @@
 """A person asks for the same thing in several sessions. Whether it is a rule is for them to say.
 
-Catches "add a test for this" said in three sessions.
-Ignores "take a look at this", which shares only the words with which any task is discussed.
+Catches "add a test for this" said in two sessions.
+Ignores "take a look at this", and sessions that only talk about the same subject.
 """
 
 from __future__ import annotations
@@ -19,7 +19,7 @@ from experience_engine.learning.requests import Request
 from experience_engine.learning.rules.base import Past
 from experience_engine.learning.wishes import wish
 
-SESSIONS = 3
+SESSIONS = 2
 
 
 def propose(episode: Episode, past: Past) -> Proposal | None:

@@ -9,9 +9,12 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
+from experience_engine.core.conditions import contains
 from experience_engine.core.episodes import Episode, Part
 from experience_engine.core.proposals import Proposal
-from experience_engine.core.triggers import Trigger
+from experience_engine.core.triggers import CommandTrigger, Trigger
+from experience_engine.core.words import stem, stems
+from experience_engine.learning.differences import targets_of
 from experience_engine.learning.plain_words import triggers_in
 from experience_engine.learning.rules.base import Past
 from experience_engine.learning.statements import is_brief, is_lasting, rule_sentences
@@ -34,25 +37,50 @@ def propose(episode: Episode, past: Past) -> Proposal | None:
         return None
     known = [*_commands_run(episode), *past.history.commands(episode.project)]
     meant = {sentence: triggers_in(sentence, known) for sentence in found}
-    rules = [sentence for sentence in found if meant[sentence] or is_lasting(sentence)]
+    rules = [sentence for sentence in found if _may_be_rule(sentence, meant[sentence], episode)]
     if not rules:
         return None
     triggers = tuple(dict.fromkeys(trigger for sentence in rules for trigger in meant[sentence]))
+    triggers = triggers or _named_command(episode)
     text, bad = " ".join(rules), _objected_to(episode, triggers)
     proposal = replace(wish(episode, text, *triggers), quotes=tuple(rules), bad=bad, stated=True)
     if not triggers and not _ABOUT_WORK.search(text):
         return replace(proposal, doubt="it may be a request for a feature", needs_review=True)
     if is_brief(message):
         return replace(proposal, doubt="it is part of a longer brief, and may be for that task alone")
+    if re.match(r"(?i).*\b(?:we|let'?s)\b.*\?$", text):
+        return replace(proposal, doubt="it was put as a question")
     if not is_lasting(message) and not _is_correction(bad, triggers):
         return replace(proposal, doubt="it may have been meant for that moment alone")
     return proposal
+
+
+def _may_be_rule(sentence: str, triggers: tuple[Trigger, ...], episode: Episode) -> bool:
+    """A sentence must say that it lasts, or name something to watch for. In a brief it must do both."""
+    if is_brief(episode.focus.person_words):
+        return is_lasting(sentence) and bool(triggers or _ABOUT_WORK.search(sentence))
+    if re.match(r"(?i)no \w", sentence) and not is_lasting(sentence):
+        return _objected_to(episode, triggers) is not None
+    return is_lasting(sentence) or bool(triggers or _ABOUT_WORK.search(sentence))
 
 
 def _commands_run(episode: Episode) -> list[str]:
     """What the agent ran on hearing it is the best guess at what the person meant."""
     calls = [part.call for part in episode.after if part.call]
     return [command.invocation for call in calls for command in call.acts if command.is_check]
+
+
+def _named_command(episode: Episode) -> tuple[Trigger, ...]:
+    """A command of the turn before whose verb and argument the message both names, as what it objects to."""
+    message = episode.focus.person_words.lower()
+    said = stems(message)
+    for command in (command for part in calls_before(episode) if part.call for command in part.call.acts):
+        named = [
+            arg for arg in (*command.flags, *targets_of(command)) if len(arg) > 2 and contains(message, arg)
+        ]
+        if named and stem((command.subcommand or (command.program,))[-1]) in said:
+            return (CommandTrigger(command.program, command.subcommand, (named[-1],)),)
+    return ()
 
 
 def _objected_to(episode: Episode, triggers: tuple[Trigger, ...]) -> Part | None:

@@ -52,10 +52,12 @@ def _missing(failed: FailedCall, path: str, past: Past) -> Proposal | None:
     if folder and not past.history.knows_folder(folder, failed.episode.project):
         triggers.append(PathTrigger(folder, "read", missing=True))
     recurring = [trigger for trigger in triggers if _failed_elsewhere(failed, trigger, past)]
-    is_misspelled = bool(meant) and posixpath.splitext(meant)[0] == posixpath.splitext(path)[0]
+    stem, suffix = posixpath.splitext(path)
+    is_misspelled = bool(meant and suffix) and posixpath.splitext(meant)[0] == stem
     if not recurring and not is_misspelled:
         return None
-    trigger = (recurring or triggers)[0]
+    trigger = (recurring or triggers)[-1]
+    meant = meant if trigger.path == path else ""
     instead = f"Use {ticked(meant)}." if meant else _listing(posixpath.dirname(trigger.path), failed, past)
     return replace(
         failed.proposal("", trigger),
@@ -73,6 +75,8 @@ def _failed_elsewhere(failed: FailedCall, trigger: PathTrigger, past: Past) -> b
 def _path_at_fault(parsed: ParsedCall) -> str:
     if not parsed.commands:
         return parsed.reads[0] if len(parsed.reads) == 1 else ""
+    if parsed.relative("") != ".":
+        return ""  # the agent had lost track of its folder, which says nothing about the path
     named = posixpath.normpath(parsed.failure.named) if parsed.failure and parsed.failure.named else ""
     given = (path for command in parsed.commands for path in command.paths)
     return next((parsed.relative(path) for path in given if named and path.endswith(named)), "")

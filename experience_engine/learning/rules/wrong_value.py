@@ -13,12 +13,13 @@ from experience_engine.core.conditions import contains
 from experience_engine.core.failures import Cause
 from experience_engine.core.proposals import Proposal
 from experience_engine.core.quoting import ticked
+from experience_engine.learning.differences import targets_of
 from experience_engine.learning.failed_calls import LOOP, FailedCall
 from experience_engine.learning.rules.base import Past
 from experience_engine.learning.wording import command_name
 
 _PIECE = re.compile(r"[\w.-]+")
-_PASSING = re.compile(r"^/(?:tmp|var|private)/|\$|\b[0-9a-f]{7,}\b|^\d+$|/\d+(?:/|$)")
+_PASSING = re.compile(r"^/(?:tmp|var|private)/|\$|\b[0-9a-f]{7,}\b|/\d+(?:/|$)")
 _MOST_PIECES = 2
 
 
@@ -29,6 +30,8 @@ def propose(failed: FailedCall, past: Past) -> Proposal | None:
     if len(change.old_values) != 1 or failed.failure.cause in (Cause.CHECK, Cause.MISSING_PATH):
         return None
     value = change.old_values[0]
+    if value.isdigit() and value in targets_of(change.bad):
+        return None
     lost = [piece for piece in _PIECE.findall(value) if not contains(change.good.text, piece)]
     named = [piece for piece in lost if len(piece) > 2 and contains(failed.failure.line, piece)]
     is_insisted_on = failed.tries >= LOOP and len(lost) == 1
