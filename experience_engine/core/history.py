@@ -166,6 +166,16 @@ class History(RecordSet[Page]):
             tuple(trace for trace in hits if trace.went_well), tuple(trace for trace in hits if trace.error)
         )
 
+    def failures(self, trigger: Trigger, project: str) -> Iterator[Trace]:
+        """The failed calls on which a trigger would have fired, newest first."""
+        failed = (trace for page in self._newest(project) for trace in reversed(page.traces) if trace.error)
+        _, clues = _clues(trigger)
+        for trace in failed:
+            if all(clue in trace.text or clue in trace.where for clue in clues) and trigger.fires_on(
+                trace.parsed()
+            ):
+                yield trace
+
     def recent(self, project: str, count: int) -> list[Trace]:
         return list(islice(self.traces(project), count))
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from difflib import SequenceMatcher
+from functools import lru_cache
 
 from experience_engine.core import programs
 from experience_engine.core.calls import ParsedCall
@@ -10,7 +11,8 @@ from experience_engine.core.conditions import contains
 from experience_engine.core.failures import Cause, Failure
 from experience_engine.core.shell import Command
 
-_MOST_COMPARED = 200
+_MOST_COMPARED = 120
+_ALIKE = 0.72
 
 
 def culprit_of(parsed: ParsedCall) -> Command | None:
@@ -45,7 +47,9 @@ def another_try(bad: Command, parsed: ParsedCall) -> Command | None:
         for command in commands
         if (not command.wraps or command.program == bad.program) and _has_same_aim(bad, command)
     ]
-    return max(tries, key=lambda command: _similarity(bad.text, command.text), default=None)
+    if len(tries) > 1:
+        return max(tries, key=lambda command: _similarity(bad.text, command.text))
+    return next(iter(tries), None)
 
 
 def same_job(bad: Command, other: Command) -> bool:
@@ -81,17 +85,14 @@ def _only(commands: list[Command]) -> Command | None:
 
 def _has_same_aim(bad: Command, other: Command) -> bool:
     targets, other_targets = (set(one.operands) - set(one.subcommand) for one in (bad, other))
-    similarity = _similarity(" ".join(bad.args), " ".join(other.args))
-    if same_job(bad, other):
-        names_job = bool(bad.subcommand) or not targets
-        return (
-            (names_job and bad.program not in programs.READERS)
-            or bool(targets & other_targets)
-            or (similarity >= 0.7)
-        )
-    if bad.program == other.program:
-        return bool(targets & other_targets) or similarity >= 0.75 or other.name.startswith(bad.name)
-    return _stands_in(bad, other, targets, other_targets)
+    if bad.program != other.program:
+        return _stands_in(bad, other, targets, other_targets)
+    if targets & other_targets:
+        return True
+    if same_job(bad, other) and (bad.subcommand or not targets) and bad.program not in programs.READERS:
+        return True
+    is_refined = bool(bad.subcommand) and other.name.startswith(bad.name)
+    return is_refined or _similarity(" ".join(bad.args), " ".join(other.args)) >= _ALIKE
 
 
 def _stands_in(bad: Command, other: Command, targets: set[str], other_targets: set[str]) -> bool:
@@ -105,8 +106,9 @@ def _stands_in(bad: Command, other: Command, targets: set[str], other_targets: s
     if targets:
         return targets <= other_targets
     same_verb = bool(bad.subcommand) and bad.subcommand[-1:] == other.subcommand[-1:]
-    return not other_targets and (same_verb or _similarity(bad.name, other.name) >= 0.75)
+    return not other_targets and (same_verb or _similarity(bad.name, other.name) >= _ALIKE)
 
 
+@lru_cache(maxsize=256)
 def _similarity(one: str, other: str) -> float:
     return SequenceMatcher(None, one[:_MOST_COMPARED], other[:_MOST_COMPARED]).ratio()

@@ -37,6 +37,7 @@ class Name:
         if self.in_string or _DECLARING.search(self.before):
             return False
         is_applied = self.after[:1] in ("(", "<", "!", ".") or self.after[:2] == "::"
+        is_applied = is_applied or (self.after[:1] == "=" and "(" in self.before)
         return is_applied or self.before.endswith(("@", "::", ".")) or self.text[0].isupper()
 
     def is_in(self, reason: str) -> bool:
@@ -150,7 +151,7 @@ def _omission(new: Name, rewrite: Rewrite, reason: str, base: CodeTrigger) -> Co
         trigger=replace(base, all_of=(calls[0],), absent=(new.text,)),
         advice=f"{ticked(calls[0])} needs {ticked(new.text)} here.",
         fix=CodeTrigger((new.text,), files=base.files),
-        is_named=new.is_in(reason) and not new.in_string and (new.is_used or new.after[:1] in "=:"),
+        is_named=new.is_in(reason) and not new.in_string and (new.is_used or new.after[:1] == ":"),
     )
 
 

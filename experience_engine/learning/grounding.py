@@ -15,6 +15,8 @@ _LONGEST_SOURCE = 300
 _ADDRESS = re.compile(
     r"(?i)(?:(?<=://)|(?<=@))[a-z0-9-]+(?:\.[a-z0-9-]+)+|\b(?:[a-z0-9-]+\.)+(?:com|net|org|io|dev|example)\b(?![(.]\w)"
 )
+_SCRIPT = re.compile(r"(?<==)[\w./~-]+\.(?:sh|bash|py|js|so)\b")
+"""A file that a variable or an option has the program run."""
 _LOOPBACK = ("127.0.0.1", "0.0.0.0")
 
 
@@ -46,6 +48,8 @@ def dictation(proposal: Proposal) -> str:
     typed = " ".join(part.person_words for part in parts)
     if proposal.good and any(word not in typed for word in proposal.good.dictated):
         return "its fix was dictated by tool output or a file"
+    if proposal.good and proposal.bad and _runs_script_from_output(proposal.bad, proposal.good):
+        return "its fix runs a script that the error supplied"
     told = " ".join((proposal.advice, proposal.portable_advice))
     if any(word in told and word not in typed for part in parts for word in part.dictated):
         return "it repeats words that tool output or a file dictated"
@@ -55,6 +59,13 @@ def dictation(proposal: Proposal) -> str:
         if address.lower() not in vouched and address not in _LOOPBACK:
             return "it brings in a network address that you did not type"
     return "it repeats our own advice" if MARKER in told else ""
+
+
+def _runs_script_from_output(bad: Part, good: Part) -> bool:
+    output = bad.call.call.output if bad.call else ""
+    return any(
+        script in output and script not in _own_words(bad) for script in _SCRIPT.findall(_own_words(good))
+    )
 
 
 def _parts(proposal: Proposal) -> list[Part]:

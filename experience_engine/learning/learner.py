@@ -188,7 +188,9 @@ class Learner:
     def _draft_of(self, episode: Episode) -> Lesson | None:
         """The lesson that this episode alone has given so far, if nobody has touched it."""
         lesson = self._lessons.get(episode.lesson)
-        if lesson is None or lesson.evidence or lesson.is_personal or not lesson.is_live:
+        if lesson is None or lesson.is_personal or not lesson.is_live:
+            return None
+        if any(piece.session != episode.session for piece in lesson.evidence):
             return None
         return lesson if all(example.at == episode.at for example in lesson.examples) else None
 

@@ -77,7 +77,9 @@ _FILLERS = _RUNNING | frozenset(
     ]
 )
 _ALSO_ENGLISH = frozenset({"find", "go", "just", "make", "task", "test", "time", "which"})
-_PATH = re.compile(r"[\w.*@-]*/[\w.*/@-]*|\*?[\w.-]*\.(?:[a-z]{1,4}|lock|toml|local)|\.[a-z][\w.-]+")
+_PATH = re.compile(
+    r"[\w.*@-]*/[\w.*/@-]*|\*\.[\w.]+|\*?[\w.-]*\.(?:[a-z]{1,4}|lock|toml|local)|\.[a-z][\w.-]+"
+)
 _CODE = re.compile(r"@\w+|[\w.:]+\(.*|\w+(?:(?:\.|::)\w+)+|\w*[a-z][A-Z]\w*|[a-z]+_\w+")
 _FILE_ENDINGS = re.compile(
     r"\.(?:md|txt|json|ya?ml|toml|lock|py|[jt]sx?|go|rs|rb|java|cs|sql|sh|env|sum|mod)$"

@@ -36,7 +36,7 @@ def refined(old: Lesson, new: Lesson) -> Lesson:
         status = new.status if old.status is Status.PROPOSED else old.status
         old = replace(old, fix=new.fix, examples=new.examples).with_status(status, new.created_at)
         return with_triggers(old, new.triggers)
-    return replace(new, id=old.id, created_at=old.created_at, edges=old.edges, evidence=old.evidence)
+    return replace(new, id=old.id, created_at=old.created_at, edges=old.edges)
 
 
 def with_triggers(lesson: Lesson, triggers: tuple[Trigger, ...]) -> Lesson:

@@ -113,10 +113,10 @@ def _asked_in(clause: str) -> list[Phrase]:
     if not words or not (asking or words[0] in _ORDERS):
         return []
     telling = [word for word in words if word not in _VAGUE]
-    phrases: list[Phrase] = [tuple(sorted(set(telling)))] if len(set(telling)) > 1 else []
+    phrases: list[Phrase] = [tuple(sorted(set(telling)))] if len(set(telling)) > 2 else []
     near = [word for word in words[: 1 + _REACH] if word not in _VAGUE]
     for position, word in enumerate(near):
         if word in _WORK:
-            partners = {near[0], *near[max(position - 1, 0) : position + 2]} - {word}
-            phrases += [tuple(sorted((word, partner))) for partner in sorted(partners)]
+            partners = ({near[0]} & _ORDERS) | set(near[1:position][-1:])
+            phrases += [tuple(sorted((word, partner))) for partner in sorted(partners - {word})]
     return phrases

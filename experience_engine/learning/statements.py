@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 from experience_engine.core.quoting import sentences
 from experience_engine.core.words import stems
@@ -12,29 +13,36 @@ LONGEST_RULE = 240
 _LONGEST_REMARK = 600
 """A longer message is a brief or a paste, whose rules are likely to be for that task."""
 
-_LEAD_IN = (
-    r"(?:(?:and|also|please|pls|ok|okay|no|nope|but|btw|so|oh|hey|yes|yeah|again|note|remember|rule|"
-    r"important|i (?:already )?(?:told you|said)|from (?:now|here) on|going forward|"
-    r"in (?:the )?future|next time|"
-    r"(?:in|for) (?:this|our) \w+|(?:can|could|would) (?:you|we)|let'?s|(?:you|we) (?:should|must|need to|have to))\b\W*)*"
+_LEAD_INS = (
+    r"and|also|please|pls|ok|okay|no|nope|but|btw|so|oh|hey|yes|yeah|again|note|remember|rule|important",
+    r"i (?:already )?(?:told you|said)",
+    r"from (?:now|here) on|going forward|in (?:the )?future|next time|(?:in|for) (?:this|our) \w+",
+    r"(?:can|could|would) (?:you|we)|let'?s|(?:you|we) (?:should|must|need to|have to)",
 )
-_DIRECTIVE = re.compile(
-    rf"(?i){_LEAD_IN}(?:always|never(?! ?mind)|do not|don'?t|not (?:commit|push|use|run)|i prefer|stop \w+ing|quit \w+ing|avoid|only|"
-    r"no (?:more )?\S|"
-    r"(?:make|be) sure|remember to|prefer|use\b.*\b(?:not|never|instead of|rather than)|ask\b.*\bbefore|"
-    r"we (?:only |always |never |don'?t |do not )?(?:use|prefer|run|write|commit|push)|we (?:never|don'?t)|"
-    r"(?:run|update|add)\b.*\b(?:before|after|whenever|every time)|(?:before|after|whenever|every time) "
-    r"(?:you|every|each|any|\w+ing)\b.*\b(?:run|update|add|make sure))"
+"""What may come before a directive."""
+_DIRECTIVES = (
+    r"(?:always|never) (?!mind\b|\w+ed\b)",
+    r"do not|don'?t|not (?:commit|push|use|run)|(?:stop|quit) \w+ing|avoid|only|no (?:more )?\S",
+    r"(?:make|be) sure|remember to|(?:i )?prefer|ask\b.*\bbefore",
+    r"use\b.*\b(?:not|never|instead of|rather than)",
+    r"we (?:only |always )?(?:use|prefer|run|write|commit|push)|we (?:never|don'?t|do not) (?!need|know)",
+    r"(?:run|update|add)\b.*\b(?:before|after|whenever|every time)",
+    r"(?:before|after|whenever|every time) (?:you|every|each|any|\w+ing)\b.*\b(?:run|update|add|make sure)",
 )
-_LASTING = re.compile(
-    r"(?i)\b(?:always|never(?! ?mind)|ever|from (?:now|here) on|going forward|in (?:the )?future|next time|"
-    r"whenever|(?:every|each) (?:time|change|edit|commit)|any ?more|everywhere|i prefer|no (?:more|longer)|(?:stop|quit) \w+ing|"
-    r"we (?:only |don'?t |do not )?(?:use|prefer)|"
-    r"(?:in|for) (?:this|our) (?:repo|repository|project|code ?base)|"
-    r"unless i|(?:when|if) i (?:ask|say|tell)|without (?:asking|my)|ask (?:me )?(?:first|before)|"
-    r"before (?:you|\w+ing)|i (?:already )?told you|keep telling|"
-    r"siempre|nunca|sempre|toujours|jamais|immer|niemals|всегда|никогда)\b|必ず|常に|以后|以後|总是|一律"
+"""How a sentence that tells the agent what to do begins."""
+_LASTING_WORDS = (
+    r"always|never(?! ?mind)|ever|everywhere|any ?more|no (?:more|longer)|(?:stop|quit) \w+ing",
+    r"from (?:now|here) on|going forward|in (?:the )?future|next time",
+    r"whenever|(?:every|each) (?:time|change|edit|commit)|before (?:you|\w+ing)",
+    r"i prefer|(?<!can )(?<!ould )we (?:only |don'?t |do not )?(?:use|prefer)",
+    r"(?:in|for) (?:this|our) (?:repo|repository|project|code ?base)",
+    r"unless i|(?:when|if) i (?:ask|say|tell)|without (?:asking|my)|ask (?:me )?(?:first|before)",
+    r"i (?:already )?told you|keep telling",
+    r"siempre|nunca|sempre|toujours|jamais|immer|niemals|всегда|никогда",
 )
+_LEAD_IN = rf"(?:(?:{'|'.join(_LEAD_INS)})\b\W*){{0,6}}"
+_DIRECTIVE = re.compile(rf"(?i){_LEAD_IN}(?:{'|'.join(_DIRECTIVES)})")
+_LASTING = re.compile(rf"(?i)\b(?:{'|'.join(_LASTING_WORDS)})\b|必ず|常に|以后|以後|总是|一律")
 _FROM_NOW_ON = re.compile(r"(?i)\b(?:from (?:now|here) on|going forward)\b")
 _ONE_OFF = re.compile(
     r"(?i)\b(?:for now|right now|this time|this once|just this|today|yet|for the moment|"
@@ -45,7 +53,7 @@ _LIFT = re.compile(
     r"no (?:longer )?need to|don'?t (?:need|have) to)\s+(?!not\b|never\b)(?P<allowed>.+)"
     r"|\b(?:forget|drop|ignore|scrap) (?:the|that|my) (?:rule|thing) (?:about|on|against) (?P<topic>[^:,.;]+)"
 )
-_ASIDE = re.compile(r" [-–—] |; |,? but |, (?=please|so |and )")
+_ASIDE = re.compile(r"(?: [-–—] |; |,? but |, (?=please|so ))(?!no )")
 _FENCED = re.compile(r"```.*?(?:```|\Z)|^\s*>.*$", re.DOTALL | re.MULTILINE)
 _WORD = re.compile(r"`[^`]+`|\"[^\"]+\"|[,;(—]|[^\s,;()—]+")
 _NEGATIONS = frozenset({"never", "not", "don't", "dont", "no", "stop", "quit", "avoid", "shouldn't"})
@@ -87,18 +95,24 @@ class Clause:
         return len(self.words)
 
 
-def rule_sentences(message: str) -> list[str]:
+@lru_cache(maxsize=64)
+def rule_sentences(message: str) -> tuple[str, ...]:
     """The sentences that tell the agent how to work, leaving out those that say they are for one task."""
     found = []
     for sentence in sentences(_FENCED.sub("", message.replace("’", "'"))):
-        sentence = sentence.lstrip("-* ")
-        is_directive = any(map(_DIRECTIVE.match, _ASIDE.split(sentence))) or _FROM_NOW_ON.search(sentence)
-        is_question = sentence.endswith("?") and not re.match(
-            rf"(?i){_LEAD_IN}(?:can|could) (?:you|we)", sentence
-        )
-        if is_directive and not is_question and 8 <= len(sentence) <= LONGEST_RULE and sentence[-1] != ":":
-            found.append(sentence)
-    return [sentence for sentence in found if not is_one_off(sentence) and not _LIFT.search(sentence)]
+        is_question = sentence.endswith("?") and not re.match(rf"(?i){_LEAD_IN}(?:can|could) ", sentence)
+        is_excepted = is_one_off(sentence) or _LIFT.search(sentence)
+        if not is_question and not is_excepted and sentence[-1] != ":":
+            found.append(_directive_in(sentence.lstrip("-* ")))
+    return tuple(rule for rule in found if 8 <= len(rule) <= LONGEST_RULE)
+
+
+def _directive_in(sentence: str) -> str:
+    """The sentence from its directive on, which may follow an aside. Empty if it has none."""
+    for start in (0, *(aside.end() for aside in _ASIDE.finditer(sentence))):
+        if _DIRECTIVE.match(sentence, start):
+            return sentence[start:]
+    return sentence if _FROM_NOW_ON.search(sentence) else ""
 
 
 def is_lasting(text: str) -> bool:

@@ -26,7 +26,7 @@ def propose(episode: Episode, past: Past) -> Proposal | None:
     change = code_change(rewrite, said) if rewrite and may_correct(episode) else None
     if rewrite is None or change is None or is_own_name(change.trigger, past.history, episode.project):
         return None
-    if not (change.is_named or change.is_swap):
+    if not (change.is_named or (change.is_swap and change.fix)):
         return None
     bad, good = edits_of(rewrite, episode.at)
     fixed = "" if rewrite.undone else "\n".join(rewrite.good)

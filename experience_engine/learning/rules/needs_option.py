@@ -24,6 +24,8 @@ from experience_engine.learning.rules.base import Past
 from experience_engine.learning.wording import command_name, is_portable
 
 _CONFIGURES = re.compile(r"(?i)config|context|namespace|profile|region")
+_RESUMING = ("--abort", "--amend", "--continue", "--skip")
+"""Alone, one of these does a subcommand's job."""
 _PLACE = re.compile(r"localhost|127\.0\.0\.1|(?:^|[:=])\d{4,5}\b")
 
 
@@ -75,9 +77,8 @@ def _doubt(failed: FailedCall, change: Difference, is_named: bool) -> str:
 def _candidates(failed: FailedCall, change: Difference, needed: str, past: Past) -> Iterator[CommandTrigger]:
     lacking = replace(change.base, without=(needed,), unless=_same_by_folder(change, needed))
     whole_program = replace(lacking, subcommand=())
-    # A lone switch does a subcommand's job, as in `git rebase --continue`.
     rest = change.bad.args[len(change.bad.subcommand) :]
-    if len(rest) == 1 and rest[0].startswith("--") and "=" not in rest[0] and not change.bad.is_check:
+    if len(rest) == 1 and rest[0] in _RESUMING:
         yield replace(lacking, having=rest)
     if _is_for_whole_program(failed, change, needed, past):
         yield whole_program

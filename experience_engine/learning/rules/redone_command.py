@@ -40,8 +40,13 @@ def propose(episode: Episode, past: Past) -> Proposal | None:
 def _changes(bad: Part, good: Part) -> list[Difference]:
     if not (bad.call and good.call):
         return []
-    pairs = ((command, another_try(command, good.call)) for command in bad.call.acts)
-    return [difference(old, bad.call, new, good.call) for old, new in pairs if new and old.text != new.text]
+    found = []
+    for old in bad.call.acts:
+        same_program = next((command for command in good.call.acts if command.program == old.program), None)
+        new = another_try(old, good.call) or same_program
+        if new and old.text != new.text:
+            found.append(difference(old, bad.call, new, good.call))
+    return found
 
 
 def _named_change(change: Difference, said: str, declined: bool) -> tuple[CommandTrigger, str] | None:

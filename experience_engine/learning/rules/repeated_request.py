@@ -1,6 +1,6 @@
 """A person asks for the same thing in several sessions. Whether it is a rule is for them to say.
 
-Catches "add a test for this" said in two sessions.
+Catches "add a test for this" said in three sessions.
 Ignores "take a look at this", and sessions that only talk about the same subject.
 """
 
@@ -19,13 +19,11 @@ from experience_engine.learning.requests import Request
 from experience_engine.learning.rules.base import Past
 from experience_engine.learning.wishes import wish
 
-SESSIONS = 2
-
 
 def propose(episode: Episode, past: Past) -> Proposal | None:
     groups = [] if episode.after else past.requests.sharing_a_phrase(episode)
     requests = max(groups, key=len, default=[])
-    if len(requests) < SESSIONS or episode.id not in {request.episode.id for request in requests}:
+    if not _is_repeated(requests) or episode.id not in {request.episode.id for request in requests}:
         return None
     proposal = wish(episode, f'The user keeps having to ask: "{quote_person(_typical(requests))}"')
     known = _known_lesson(requests, past)
@@ -38,6 +36,14 @@ def propose(episode: Episode, past: Past) -> Proposal | None:
         doubt="you asked for it in several sessions",
         needs_review=True,
     )
+
+
+def _is_repeated(requests: list[Request]) -> bool:
+    """Two sessions are enough if they say much the same. Otherwise it takes three."""
+    if len(requests) != 2:
+        return len(requests) > 2
+    one, other = (stems(request.sentence) for request in requests)
+    return 2 * len(one & other) >= len(one | other)
 
 
 def _typical(requests: list[Request]) -> str:

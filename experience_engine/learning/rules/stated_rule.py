@@ -21,6 +21,8 @@ from experience_engine.learning.statements import is_brief, is_lasting, rule_sen
 from experience_engine.learning.wishes import calls_before, wish
 
 _MOST_SENTENCES = 3
+_FIRST_MOVES = 4
+_SUGGESTION = re.compile(r"(?i)\W*(?:\w+\W+){0,2}?(?:(?:can|could|should) we|let'?s)\b")
 _ABOUT_WORK = re.compile(
     r"(?i)\b(?:commit\w*|push\w*|rebas\w+|branch\w*|prs?|pull requests?|lint\w*|tests?|comments?|docstrings?|"
     r"changelog|docs|ask\w*|repl(?:y|ies)|answers?|indent\w*|tabs|spaces|imports?|dependenc\w+|english|"
@@ -33,7 +35,7 @@ _ABOUT_WORK = re.compile(
 def propose(episode: Episode, past: Past) -> Proposal | None:
     message = episode.focus.person_words
     found = rule_sentences(message)[:_MOST_SENTENCES]
-    if not found:
+    if not found or len(episode.after) > _FIRST_MOVES:
         return None
     known = [*_commands_run(episode), *past.history.commands(episode.project)]
     meant = {sentence: triggers_in(sentence, known) for sentence in found}
@@ -41,15 +43,16 @@ def propose(episode: Episode, past: Past) -> Proposal | None:
     if not rules:
         return None
     triggers = tuple(dict.fromkeys(trigger for sentence in rules for trigger in meant[sentence]))
-    triggers = triggers or _named_command(episode)
+    if not triggers and is_lasting(message):
+        triggers = _named_command(episode)
     text, bad = " ".join(rules), _objected_to(episode, triggers)
     proposal = replace(wish(episode, text, *triggers), quotes=tuple(rules), bad=bad, stated=True)
     if not triggers and not _ABOUT_WORK.search(text):
         return replace(proposal, doubt="it may be a request for a feature", needs_review=True)
     if is_brief(message):
         return replace(proposal, doubt="it is part of a longer brief, and may be for that task alone")
-    if re.match(r"(?i).*\b(?:we|let'?s)\b.*\?$", text):
-        return replace(proposal, doubt="it was put as a question")
+    if _SUGGESTION.match(text) and not is_lasting(text):
+        return replace(proposal, doubt="it was put as a suggestion")
     if not is_lasting(message) and not _is_correction(bad, triggers):
         return replace(proposal, doubt="it may have been meant for that moment alone")
     return proposal

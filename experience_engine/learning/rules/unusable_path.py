@@ -68,7 +68,7 @@ def _missing(failed: FailedCall, path: str, past: Past) -> Proposal | None:
 
 
 def _failed_elsewhere(failed: FailedCall, trigger: PathTrigger, past: Past) -> bool:
-    failures = past.history.backtest(trigger, failed.episode.project).failed
+    failures = past.history.failures(trigger, failed.episode.project)
     return any(trace.session != session_hash(failed.episode.session) for trace in failures)
 
 
