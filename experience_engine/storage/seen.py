@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import hashlib
+import re
+import sys
+from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -10,6 +13,8 @@ from experience_engine.core.events import Event, Message, Session
 from experience_engine.storage.on_demand import OnDemand
 
 _HASH_BYTES = 8
+_HASH = re.compile(b"." * _HASH_BYTES, re.DOTALL)
+_BUCKETS = 2**12
 _PAGE_LENGTH = 512 * 2 * _HASH_BYTES
 _UNIQUE_ID_LENGTH = 16
 """A shorter id is a counter, which other sessions use too."""
@@ -29,17 +34,20 @@ class Seen(OnDemand[SeenPage]):
 
     def __init__(self) -> None:
         super().__init__()
-        # Packed by first bits: a set of a million hashes would take ten times the memory.
+        # Packed by first bytes: a set of a million hashes would take ten times the memory.
         self._buckets: list[bytearray] = []
         self._open_page = SeenPage("", "")
 
     def prepare(self) -> None:
         """Reads the hashes, unless that has been done. It raises `StoreError` if the database is down."""
         if not self._buckets:
-            buckets = [bytearray() for _ in range(2**12)]
+            buckets = [bytearray() for _ in range(_BUCKETS)]
+            by_first_bytes = buckets * (2**16 // _BUCKETS)
             for page in self:
-                for digest in _hashes_in(page):
-                    buckets[_bucket_of(digest)] += digest
+                packed = bytes.fromhex(page.marks)
+                homes = map(by_first_bytes.__getitem__, memoryview(packed).cast("H")[:: _HASH_BYTES // 2])
+                # A loop in Python takes four times as long, and years of history hold millions of hashes.
+                deque(map(bytearray.extend, homes, _HASH.findall(packed)), maxlen=0)
             self._buckets = buckets
 
     def admit(self, session: Session, events: Iterable[Event]) -> list[Event]:
@@ -58,7 +66,7 @@ class Seen(OnDemand[SeenPage]):
     def load(self, id: str, record: SeenPage | None) -> None:
         super().load(id, record)
         if self._buckets and record and record is not self._open_page:  # a teammate's, or an imported one
-            for digest in _hashes_in(record):
+            for digest in _HASH.findall(bytes.fromhex(record.marks)):
                 self._add(digest)
 
     def _add(self, digest: bytes) -> bool:
@@ -71,12 +79,7 @@ class Seen(OnDemand[SeenPage]):
 
 
 def _bucket_of(digest: bytes) -> int:
-    return digest[0] << 4 | digest[1] >> 4
-
-
-def _hashes_in(page: SeenPage) -> list[bytes]:
-    packed = bytes.fromhex(page.marks)
-    return [packed[start : start + _HASH_BYTES] for start in range(0, len(packed), _HASH_BYTES)]
+    return int.from_bytes(digest[:2], sys.byteorder) % _BUCKETS
 
 
 def _hash(session: Session, event: Event) -> bytes:
