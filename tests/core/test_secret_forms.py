@@ -12,7 +12,15 @@ _chance = random.Random(3)
 _ALPHABET = string.ascii_letters + string.digits
 GENERATED = ["".join(_chance.choices(_ALPHABET, k=length)) for length in (20, 24, 32, 44)]
 HEXADECIMAL = ["".join(_chance.choices("0123456789abcdef", k=length)) for length in (32, 40, 64)]
-CHOSEN = ["hunter22", "Winter.2031x", "Tr0ub4dor&3", "s3cr3t-Pa55", "Maple#Syrup77", "blue-otter-42"]
+CHOSEN = [
+    "hunter22",
+    "Winter.2031x",
+    "Tr0ub4dor&3",
+    "s3cr3t-Pa55",
+    "Maple#Syrup77",
+    "blue-otter-42",
+    "lemonTree9",
+]
 PLAIN = ["marmalade"]
 
 SURE_PLACES = r"""
@@ -78,6 +86,10 @@ printf '%s' '«»' | wrangler secret put DB
 echo '«»' > .vault_password
 the password for the staging database is «», thanks
 my password is "«»"
+the account uses «» as its password
+<key>Password</key>¶<string>«»</string>
+connecting with user=app pass=«»
+vault kv put secret/db value='«»'
 """
 LIKELY_PLACES = """
 use «» as the password

@@ -44,17 +44,19 @@ _PUBLIC_LABEL = re.compile(
     r"|\bref|nonce|cursor|version|uuid|(?<![a-z])ids?|\btmp)|[a-z]I[Dd]s?|_SHA)\W{1,6}$"
 )
 _SECRET_WORD = (
-    r"(?:token|secret|passw(?:or)?d|credential|bearer|(?<![a-z])(?:api|access|app|auth)?key|\bpat\b)"
+    r"(?:token|secret|passw(?:or)?d|credential|bearer|(?<![a-z])(?:api|access|app|auth)?key|(?<![a-z])pat\b)"
 )
 _SECRET_BEFORE = re.compile(
     rf"(?i:{_SECRET_WORD}[^\n]{{0,50}}(?:(?<=:)\s{{1,9}})?(?<! in )(?<! at )(?<!from )(?<!since )"
-    r"|(?:auth|sessionid|sessid|\bsid|\bsig|signature|salt|pepper|seed|licen[sc]e|dsn|hmac|login|\bcode)"
+    r"|(?:auth|sessionid|sessid|\bsid|\bsig|signature|salt|pepper|seed|licen[sc]e|dsn|hmac|login|appid|\bcode)"
     r"""\\?["']?(?:=|: | = )\\?["']?)\Z|[a-z]Key\W{1,6}\Z"""
 )
 _SECRET_AFTER = re.compile(
     rf"(?i)\W{{0,2}} (?:as|is|for) (?:the|my|your|our|an?) [\w -]{{0,30}}{_SECRET_WORD}"
 )
-_VARIABLE = re.compile(r"""\b[A-Z][A-Z_]{2,}=["']?$""")
+_HINT_BEFORE = re.compile(r"""(?:\b[A-Z][A-Z_]{2,}=|[?&]\w+=|\b(?:auth|login) [^\n]*)["']?\Z""")
+_HINT_AFTER = re.compile(rf"(?i)[^\n/]{{0,40}}{_SECRET_WORD}\b(?![./])")
+"""Weaker signs, which are not enough for what has the form of a commit or a UUID."""
 _URL = re.compile(r"""://[^\s"')]*$""")
 _WORD_BACKWARDS = re.compile(r"[\w!@#$%^&*-]{0,60}", re.ASCII)
 _STRONG_PASSWORD = re.compile(
@@ -127,9 +129,14 @@ def _is_secret(run: str, lead: str, following: str) -> bool:
         return False
     if not hexadecimal and (_has_both_cases(run) or (run.isalnum() and len(run) >= 24)):
         return True
+    return _is_said_to_be_secret(run, lead, following)
+
+
+def _is_said_to_be_secret(run: str, lead: str, following: str) -> bool:
     if _SECRET_BEFORE.search(lead[-80:]) or _SECRET_AFTER.match(following):
         return True
-    return run.isalnum() and len(run) != 40 and bool(_VARIABLE.search(lead[-40:]))
+    is_commit_or_uuid = len(run) == 40 or not run.isalnum()
+    return not is_commit_or_uuid and bool(_HINT_BEFORE.search(lead[-40:]) or _HINT_AFTER.match(following))
 
 
 def _is_generated(run: str) -> bool:

@@ -37,6 +37,8 @@ class Usage:
     """Those whose value is a name, a separator and a secret."""
     operand: tuple[str, int] | None = None
     """A pattern for a word, and how many operands after that word the secret is. -1 is the last."""
+    pairs: bool = False
+    """Each operand of the form `name=value` holds one."""
     only_with: str = ""
     """A pattern that the command must hold."""
 
@@ -68,6 +70,7 @@ _USAGES: list[tuple[str, Usage]] = [
             only_with=r"^\w+ (?:set|create|put|update|generic)",
         ),
     ),
+    ("secrets vault", Usage(pairs=True, only_with=r"^secrets set|^vault kv (?:put|patch)")),
     ("put-parameter", Usage("--value", only_with="SecureString")),
     ("htpasswd", Usage(operand=(r"-\w*b\w*", -1))),
     ("rabbitmqctl", Usage(operand=("add_user|change_password|authenticate_user", 2))),
@@ -76,6 +79,7 @@ _USAGES: list[tuple[str, Usage]] = [
     ("vault", Usage(operand=("login|unseal", 1), only_with=r"login [^\s=-]+(?:\s|$)|unseal")),
     ("ConvertTo-SecureString", Usage(operand=("ConvertTo-SecureString", 1))),
     ("net", Usage(operand=(r"(?i)/user:\S+", 1), only_with="^net use")),
+    ("poetry", Usage(operand=(r"http-basic\.\S+", 2), only_with="^poetry config")),
     ("mc", Usage(operand=("set", 4), only_with="alias set")),
     ("sqlplus expdp impdp", Usage(logins="sqlplus expdp impdp -S -s")),
 ]
@@ -161,7 +165,8 @@ def _given(usage: Usage, text: str, cue: int) -> Iterator[Span]:
         *_option_values(words, usage.attached.split(), spaced=False),
         *(_operand(words, *usage.operand) if usage.operand else ()),
     ]
-    for login in _option_values(words, usage.logins.split()):
+    pairs = [word for word in words if usage.pairs and re.match(r"\w+=", word.text)]
+    for login in (*_option_values(words, usage.logins.split()), *pairs):
         if found := _LOGIN.match(login.text):
             values.append(login.after(found.start(1)))
     yield from (value.span for value in values if value.text and is_literal(value.text))

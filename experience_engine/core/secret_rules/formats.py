@@ -109,7 +109,7 @@ RULES: list[Rule] = [
     (spellings("cookie"), _placed(r"""(?i)cookie["']?[:=] ?["']?([\w.-]{1,80}=[^\n"']{8,}+)""")),
     # A password may hold a slash or an @. What starts with digits and a slash is a port and a path.
     (("://",), _placed(r"""://[^\s:/@"']{0,100}+:(?!\d+[/,]|[$%{]\S{0,30}/)([^\s"']{1,300})@(?=[\w\[$])""")),
-    (("://",), _placed(r"://([A-Za-z0-9_-]{20,200}+)(?::[\w-]{0,20})?@")),
+    (("://",), _placed(r"://([A-Za-z0-9_-]{20,200}+)(?::[\w-]{0,20})?@|://(\w{8,20}):@")),
     (("@tcp(", "@unix("), _database_login),
     (("jdbc:oracle:",), _placed(r"jdbc:oracle:\w{1,9}:\w{1,40}/([^\s@]{1,100})@")),
     (("sig=", "Signature="), _placed(r"(?<=[?&-])(?:sig|Signature)=([\w%+/=-]{16,}+)")),

@@ -30,11 +30,12 @@ class Kind(Enum):
 _NAME_START = re.compile(r"[\w.-]{0,60}", re.ASCII)
 _NAME_PARTS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _PASSWORD = re.compile(
-    r"(?:pass(?:word|wd|phrase|code)s?|\b(?:db|ssh|require|store|key|admin|root|user|smtp)?pass|\b(?:root|bind|db)?pwd?"
-    r"|\bpsk|\bpin|masterauth|mnemonic|seed phrase|\bidentified)\b"
+    r"(?:pass(?:word|wd|phrase|code)s?|\b(?:db|ssh|require|store|key|admin|root|user|smtp)?pass"
+    r"|\b(?:root|bind|db)?pwd?|\bpsk|\bpin|masterauth|mnemonic|seed phrase|\bidentified)\b"
 )
 _TOKEN = re.compile(
-    r"(?:secrets?|token|\bcredentials?|\bcreds?|\bauth|\bsalt|\bpepper|(?:api|access|secret|private|auth|account|app|client"
+    r"(?:secrets?|token|\bcredentials?|\bcreds?|\bauth|\bsalt|\bpepper"
+    r"|(?:api|access|secret|private|auth|account|app|client"
     r"|signing|encryption|master|licen[sc]e|subscription|service|shared|admin|deploy|write) ?keys?)\b"
 )
 _VARIABLE_KEY = re.compile(r"^(?!.*(?:CACHE|SORT|PRIMARY|PUBLIC|STORAGE|PARTITION)_KEY).*_KEY(?:_|$)")
@@ -59,18 +60,21 @@ _ASSIGNMENT = re.compile(
             (?::[ ]?(?:&?str|[Ss]tring)[ ]?=|[ ]string[ ]=|[:?]=|=>|[=!]==?(?=[ ]?["'])|[:=](?![:=]))
             (?:\*\*(?=[ ]))?[ \t]{{0,40}}
           | ["']?>(?=[^<\n]{{1,200}}</)  # XML
+          | </key>\s{{0,40}}<string>  # a property list
           | [ ](?:WITH[ ]\w{{1,40}}[ ]|with[ ]\w{{1,40}}[ ])?(?:BY|by)[ ](?=["'])  # SQL
         )
       | (?P<call> (?:{_QUOTE}[)\]]?(?:,|[ ]or|[ ]\|\||[ ]\?\?)|[ ]\|\||[ ]\?\?|\()[ ]?(?=["']) )
       | [ \t]{{1,40}}(?:\|[ ]{{1,40}})?
     )
-    (?: (?:[bfr@]|\[\]byte\(|SecretStr\(|Buffer\.from\()?
+    (?: (?:[bfr@]|![a-z_]{{1,20}}[ ]|\[\]byte\(|SecretStr\(|Buffer\.from\()?
         \\?(?P<quote>["'`]) (?P<quoted>(?:(?!\\?(?P=quote))[^\n]){{3,400}}) \\?(?P=quote)
       | ["']? (?P<bare>[^\s"'`]{{3,400}}+) )""",
     re.ASCII | re.VERBOSE,
 )
 _BARE_END = re.compile(r"[;&,](?=[\w.-]+=|[;&|])|\\[nr]|</|[)\]},;\\]+$|\.$|$")
 _LABEL = re.compile(r"(?i)[a-z_ .-]*(?:pass|pw|secret|token|key|hash|cred)[a-z_ .:-]*$")
+_ALSO_PLAIN_WORDS = frozenset({"pass", "pin", "pw", "auth"})
+"""Names that are as often about something else, such as a test that passes."""
 _LAST_ARGUMENT = re.compile(r"""[^\n)]{1,200}?, (["'])(?P<value>[^"'\n]{4,100})\1(?:\)|, [\w{]+[=: ])""")
 _SETTING = re.compile(r"(?:^|\n)[ \t]*(?:ENV|ARG|setx?(?: -\w+)*|setenv|export)? ?$|\b(?:set|login \S+) $")
 """What stands before a name that a mere space links to its value."""
@@ -124,8 +128,10 @@ def _is_secret(found: re.Match[str], name: str, kind: Kind, value: str, before: 
         return False
     if _is_opaque(value, kind, linked=bool(found["firm"]) or name.startswith("--")):
         return True
-    if (_LABEL.match(value) and " " in value) or name.lower() in ("pass", "pin", "pw", "auth"):
+    if _LABEL.match(value) and " " in value:
         return False
+    if name.lower() in _ALSO_PLAIN_WORDS:
+        return name.lower() in ("pass", "pw") and "=" in (found["firm"] or "") and value.isalpha()
     if kind is Kind.PASSWORD:
         return _is_plain_password(found, name, value, before)
     return bool(found["firm"]) and _is_plain_token(found, name, value)
@@ -139,10 +145,12 @@ def _is_setting(found: re.Match[str], name: str, before: str) -> bool:
         return link == "=" or (link == " " and takes_value)
     if before.endswith(":") and name.startswith("_auth"):  # npm's settings
         return True
-    return name.isupper() and not name.endswith("KEY") and _sets_variable(found, name, link, before)
+    return name.isupper() and _sets_variable(found, name, link, before)
 
 
 def _sets_variable(found: re.Match[str], name: str, link: str, before: str) -> bool:
+    if name.endswith("KEY"):  # plain words are more likely the key of a map or a cache
+        return len(found["quoted"] or "") >= 20 and bool(re.search(r"[^\w .:/{}-]", found["quoted"]))
     if link == ": ":
         return "_" in name and not is_code(found["bare"] or "")
     if link == " ":
@@ -195,6 +203,9 @@ RULES: list[Rule] = [
         ("PIN", "pin:", "pin=", "SALT", "salt:", "salt =", "PEPPER", "SEED_PHRASE", *spellings("mnemonic")),
         _named,
     ),
-    (("auth=(", "auth = (", "Auth(", "authenticate(", "login(", "Credential(", "Credentials("), _login_call),
+    (
+        ("auth=(", "auth = (", "Auth(", ".auth(", "authenticate(", "login(", "Credential(", "Credentials("),
+        _login_call,
+    ),
     (("getConnection(", "_connect(", "jwt.sign(", "jwt.verify(", "jwt.encode(", "jwt.decode("), _login_call),
 ]

@@ -17,8 +17,9 @@ from experience_engine.core.secret_rules.values import (
 _BEFORE, _AFTER = 60, 120
 """How many characters from a word such as "password" a value may stand."""
 _MENTION = re.compile(
-    r"(?i)(?<![a-z./_-])(?:pass(?:word|wd|phrase|code)s?|pwd?|pass(?= is)|creds|credentials?|secret(?= is)"
-    r"|username|get in with|(?:log|sign)(?:ged|ed)?[ -]?in(?= (?:as|with|is|using|to|for)\b|:))"
+    r"(?i)(?<![a-z./_-])(?:pass(?:word|wd|phrase|code)s?|pwd?|passwort|pass(?= is| to| for)"
+    r"|creds|credentials?|secret(?= is)|username|get in with"
+    r"|(?:log|sign)(?:ged|ed)?[ -]?in(?= (?:as|with|is|using|to|for)\b|:))"
     r"(?![a-z(/._]\w)"
 )
 _WORD = re.compile(r"""[^\s"'`,;:|/=()<>“”‘’]+""")
@@ -26,19 +27,23 @@ _IN_A_PATH = re.compile(r"\S*/\S*/|\S*\.\w+[:/]")
 _GOES_ON = re.compile(r":\s*$|^(?:\w+,)+\w+\s*$|^\s*\w+ *\|.*\||^\|| \| ")
 """A line that introduces the next ones: it ends with a colon, or heads a table."""
 _STATED = re.compile(
-    r"""(?P<noun> pass(?:word|phrase|code) | pw | pin | secret | token | key )\b
+    r"""(?P<noun> pass(?:word|phrase|code) | (?<=seed[ ]|very[ ])phrase | pw | pin | secret | token | key )\b
     (?: [ ](?:for|of|on|to|in|generated) (?:[ ][\w.@'-]{1,40}){1,5}? )?
     (?: (?:[ ]is|[ ]was|'s|[ ]will[ ]be|[ ]should[ ]be) (?:[ ]now|[ ]still|[ ]just)? :? | [ ]to | : ) [ ]
     (?: ["'`“] (?P<quoted>[^"'`”\n]{4,100}) ["'`”]
       | (?P<bare>[^\s"'`;][^\s"'`]{3,100}?) [.,;?)]? (?=\s|$) )""",
     re.IGNORECASE | re.VERBOSE,
 )
+_USED_AS = re.compile(
+    r"""\b(?:[Uu]ses?|using|[Tt]ype|[Ee]nter|[Tt]ry) ["'`]?([^"'`\n]{4,40}?)["'`]? """
+    r"""(?:as|for) (?:the|its|my|your) \Z"""
+)
 _ALL_CLASSES = re.compile(r"(?=.*[a-z])(?=.*[A-Z])(?=.*\d)[^/]{8,}$")
 _PHRASE = re.compile(r"[A-Za-z]{2,20}(?: [A-Za-z0-9]{2,20}){1,23}(?=[ \t]*(?:[.,;(\r\n]|$| - | —))")
 _GRAMMAR = (
     "a about after all also always an and any are as at bad be been before being blank both broken but by "
-    "can cannot could would "
-    "default different do does done each empty false fine for from given gone good has have here hidden how "
+    "can cannot could default different do does done each empty false fine for from given gone good has "
+    "have here hidden how would "
     "if in incorrect into invalid is it its just kept known left long may must my never new no none not now "
     "null of ok old on only optional or our out over plain plaintext present private public read right safe "
     "same secret secure sensitive sent set short should shown so some still strong that the their then "
@@ -85,12 +90,25 @@ def _stated(text: str, cue: int) -> Iterator[Span]:
 
 def _is_plain_password(found: re.Match[str], value: str, noun: str) -> bool:
     if noun == "pin" or value.isdigit():
-        return value.isdigit()
+        return value.replace("-", "").isdigit()
     if found["quoted"] or looks_like_password(value) or _ALL_CLASSES.match(value):
         return True
     link = found.string[found.start("bare") - 4 : found.start("bare")]
-    says_what_it_is = link in (" is ", "now ", "is: ") or link.endswith("'s ")
+    says_what_it_is = link in (" is ", "now ", "is: ", "ust ", "ill ") or link.endswith("'s ")
     return says_what_it_is and not is_ordinary(value) and "/" not in value
+
+
+def _used_as(text: str, cue: int) -> Iterator[Span]:
+    """Finds the plain word in "use … as the password"."""
+    start = max(cue - _BEFORE, 0)
+    found = _USED_AS.search(text[start:cue])
+    if (
+        found
+        and is_literal(found[1])
+        and not any(map(is_ordinary, found[1].split()))
+        and not is_code(found[1])
+    ):
+        yield start + found.start(1), start + found.end(1)
 
 
 def _nearby(text: str, cue: int) -> Iterator[Span]:
@@ -119,8 +137,17 @@ def _is_part_of_more(text: str, start: int, end: int) -> bool:
 
 
 RULES: list[Rule] = [
-    (spellings("passw", "passphrase", "passcode", "pw ", "pin ", "secret ", "token ", "key "), _stated),
-    (spellings("passw", "passphrase", "passcode", "pass is", "pw", "cred", "secret is"), _nearby),
+    (("password", "passphrase"), _used_as),
+    (
+        spellings("passw", "passphrase", "passcode", "phrase ", "pw ", "pin ", "secret ", "token ", "key "),
+        _stated,
+    ),
+    (
+        spellings(
+            "passw", "passphrase", "passcode", "pass is", "pass to", "pass for", "pw", "cred", "secret is"
+        ),
+        _nearby,
+    ),
     (
         spellings(
             "login", "log in", "logged in", "sign in", "signin", "signed in", "get in with", "username"

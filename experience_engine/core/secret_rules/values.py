@@ -47,8 +47,8 @@ _NOT_A_VALUE = re.compile(
     r"|text|varchar|yes|no|on|off|write|read|inherit|include|omit|same-origin)\W?$"
 )
 _TECHNICAL = re.compile(
-    r"(?i:[a-z]*(?:sha|md|base|utf|aes|rsa|hs|rs|es|ed|oauth|argon|pbkdf|x|ipv|tls|ssl|int|float|python|http"
-    r"|pkcs|ec|s|v|k|e|log|win|arm|amd)-?\d+(?:id|[a-z])?(?:-[a-z]+)*$(?<!\d{4})(?<!123))"
+    r"(?i:(?:[a-z]*(?:sha|base|utf|auth|argon|pbkdf|ipv|tls|ssl|python|http|pkcs|sqlite|lib|pg)|u?int|float"
+    r"|md|aes|rsa|[hre]s|e[cd]|[xsvke]|win|arm|amd|node|java|postgres|ubuntu)-?\d+(?:id|[a-z])?(?:-[a-z]+)*$(?<!\d{4})(?<!123))"
     r"|[\w.+-]+@[\w-]+(?:\.[\w-]+)+$|.*[/\\=(\[{<|]|[\w.-]+\.[a-z]{1,5}(?::\d+)*$|[\d:.TZ+-]+$|v?\d+[.x]\d"
     r"|[0-9a-f]{7,12}$|[0-9a-f]{40}$|[A-Z]+-\d+$|\d+-?[a-z-]+$|[\w.-]+:[\d.]+$"
 )
