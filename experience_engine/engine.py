@@ -98,12 +98,19 @@ class Engine:
         self.moves = store.record_set("move", Move, Moves())
         self.actions = store.record_set("action", PersonAction)
         self.checkouts = store.record_set("checkout", Checkout, Checkouts(writer))
-        self.learner = Learner(self.lessons, self.mistakes, self.history, self.episodes, self.moves)
         open_tasks, deliveries = (
             store.record_set("draft", OpenTask),
             store.record_set("delivery", Delivery, Deliveries()),
         )
         self.casebook = Casebook(self.cases, self.skills, open_tasks, self.lessons, deliveries)
+        self.learner = Learner(
+            self.lessons,
+            self.mistakes,
+            self.history,
+            self.episodes,
+            self.moves,
+            self.casebook.origins_of,
+        )
         self.matcher = Matcher(self.lessons, lambda: self.settings.guard, exists)
         self.advisor = Advisor(
             self.matcher,
@@ -222,7 +229,7 @@ class Engine:
         """For `evolve`. A model makes this slow, so it is called apart, by a thread that is not writing."""
         lessons = worth_embedding(self.lessons)
         vectors = self.finder.vectors([hit.content for hit in documents.of_lessons(lessons)])
-        return {} if vectors is None else {it.id: row for it, row in zip(lessons, vectors, strict=True)}
+        return {} if vectors is None else {one.id: row for one, row in zip(lessons, vectors, strict=True)}
 
     def evolve(self, now: float, meanings: Mapping[str, Vectors], *, dry_run: bool = False) -> list[Move]:
         plan = self.evolver.plan(now, meanings, self.settings.strategies)

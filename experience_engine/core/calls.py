@@ -53,7 +53,7 @@ class ParsedCall:
     def places(self) -> Iterator[str]:
         """The absolute paths and folders that it works in, which may lie outside its session's project."""
         folders = map(self.folder_of, self.commands)
-        yield from (posixpath.join(self.root, it) for it in (*self.paths, *folders))
+        yield from (posixpath.join(self.root, path) for path in (*self.paths, *folders))
 
     @lazy
     def keys(self) -> frozenset[str]:
@@ -76,7 +76,7 @@ class ParsedCall:
     def changes_something(self) -> bool:
         """True unless it is known only to look or to check."""
         if self.call.kind is CallKind.SHELL:
-            return not all(it.is_check for it in self.acts)
+            return not all(command.is_check for command in self.acts)
         return self.call.kind in (CallKind.EDIT, CallKind.WRITE, CallKind.OTHER)
 
     @lazy
@@ -84,15 +84,17 @@ class ParsedCall:
         """What went wrong, if anything. A host's own guard ("read the file first") is not a failure."""
         call = self.call
         if call.outcome is Outcome.FAILED and not call.host_guard:
-            return read_failure(call.output, [arg for it in self.commands for arg in it.args])
-        if call.outcome is not Outcome.WORKED or not call.output:
-            return None
-        masked = [it for it in self.commands[:-1] if it.then != "&&" and not it.wraps]
-        found = hidden_failure(call.output) if masked else None
+            return read_failure(call.output, [arg for command in self.commands for arg in command.args])
+        return self._hidden_failure() if call.outcome is Outcome.WORKED and call.output else None
+
+    def _hidden_failure(self) -> Failure | None:
+        """Finds the error of a command whose exit code a pipe or a later command has replaced."""
+        is_masked = any(command.then != "&&" and not command.wraps for command in self.commands[:-1])
+        found = hidden_failure(self.call.output) if is_masked else None
         if found and found.cause in _OWN_TROUBLES:
             # A log or a source file that is being read may hold anybody's errors.
-            return found if found.named.lstrip("-") in call.command else None
-        return found if found and not all(it.only_looks for it in self.commands if it.program) else None
+            return found if found.named.lstrip("-") in self.call.command else None
+        return None if all(command.only_looks for command in self.commands if command.program) else found
 
     @property
     def complaint(self) -> str:
@@ -107,7 +109,11 @@ class ParsedCall:
     @lazy
     def acts(self) -> tuple[Command, ...]:
         """The commands that do more than look."""
-        return tuple(it for it in self.commands if it.program and not (it.wraps or it.only_looks))
+        return tuple(
+            command
+            for command in self.commands
+            if command.program and not (command.wraps or command.only_looks)
+        )
 
     @property
     def excerpt(self) -> str:

@@ -16,6 +16,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from fnmatch import fnmatchcase
 
 from experience_engine.core.shell import REMOTE, Command, is_flag
@@ -43,23 +44,31 @@ _WHOLE_PHRASES = {
 
 
 def meets(command: Command, condition: str, folder: str) -> bool:
+    """Whether a command that runs in `folder` has what the condition names."""
     kind, _, value = condition.partition(":")
-    match kind if value else "":
-        case "via":
-            return any(fnmatchcase(runner, value) for runner in command.runners)
-        case "text":
-            texts = (command.stdin, *(arg for arg in command.args if " " in arg or "(" in arg))
-            return any(contains(text.lower(), value.lower()) for text in texts)
-        case "env":
-            return value in command.variables
-        case "any":
-            return not set(value.split("|")).isdisjoint(command.args)
-        case "bare":
-            return any(_expands(word) and fnmatchcase(word, value) for word in command.typed[1:])
-        case "first":
-            return any(fnmatchcase(operand, value) for operand in command.operands[:1])
-        case "in":
-            return folder == value
+    if value and kind == "in":
+        return folder == value
+    if value and kind in _TESTS:
+        return _TESTS[kind](command, value)
+    return _has_argument(command, condition)
+
+
+def _has_text(command: Command, text: str) -> bool:
+    quoted = (arg for arg in command.args if " " in arg or "(" in arg)
+    return any(contains(part.lower(), text.lower()) for part in (command.stdin, *quoted))
+
+
+_TESTS: dict[str, Callable[[Command, str], bool]] = {
+    "via": lambda command, glob: any(fnmatchcase(runner, glob) for runner in command.runners),
+    "text": _has_text,
+    "env": lambda command, setting: setting in command.variables,
+    "any": lambda command, words: not set(words.split("|")).isdisjoint(command.args),
+    "bare": lambda command, glob: any(_expands(w) and fnmatchcase(w, glob) for w in command.typed[1:]),
+    "first": lambda command, glob: any(fnmatchcase(operand, glob) for operand in command.operands[:1]),
+}
+
+
+def _has_argument(command: Command, condition: str) -> bool:
     if is_flag(condition) and "=" not in condition and "*" not in condition:
         return any(_same_flag(condition, flag) for flag in command.flags)
     if condition.endswith("="):
@@ -73,7 +82,7 @@ def supplies(command: Command, condition: str, folder: str) -> bool:
     """Whether it has the condition, or what looks like another spelling of it."""
     if meets(command, condition, folder):
         return True
-    if any(it.partition("=")[0].lower().endswith(f"_{condition[2:]}") for it in command.variables):
+    if any(name.partition("=")[0].lower().endswith(f"_{condition[2:]}") for name in command.variables):
         return condition.startswith("--")
     if is_flag(condition):
         return any(
@@ -96,7 +105,7 @@ def literal(condition: str) -> str:
         return "-"  # it may be in a bundle
     glob = value if value and kind in ("bare", "first") else condition
     pieces = re.split(r"[*?]|\[(?:(.)|[^]]*)\]", glob) if "*" in glob else [glob]
-    return max(filter(None, pieces), key=lambda it: (len(it), it in "?["), default="")
+    return max(filter(None, pieces), key=lambda piece: (len(piece), piece in "?["), default="")
 
 
 def describe_condition(condition: str) -> str:

@@ -53,37 +53,37 @@ class Failure:
 
 
 _Q = "[\"'`‘’“”]"
-_IT = rf"{_Q}?(?P<it>[^\s\"'`‘’“”]+)"
+_NAMED = rf"{_Q}?(?P<named>[^\s\"'`‘’“”]+)"
 _SH = r"^(?:\(eval\)|\S*sh)(?:: ?(?:eval|line \d+|\d+))*: "
 _UNKNOWN = r"(?i:unknown|unrecogni[sz]ed|invalid|illegal|unexpected|unsupported|no such|bad)"
 _THING = (
     r"(?i:(?:shorthand |json |global )?(?:flag|option|switch|argument|(?:sub)?command|field|skill|task)s?)"
 )
 _RULES: list[tuple[Cause, str, str]] = [
-    (Cause.SHELL, "no matches found", rf"{_SH}no matches found: (?P<it>\S+)"),
-    (Cause.SHELL, "= not found", rf"{_SH}(?P<it>=+) not found"),
-    (Cause.SHELL, "read-only variable", rf"{_SH}read-only variable: (?P<it>\w+)"),
+    (Cause.SHELL, "no matches found", rf"{_SH}no matches found: (?P<named>\S+)"),
+    (Cause.SHELL, "= not found", rf"{_SH}(?P<named>=+) not found"),
+    (Cause.SHELL, "read-only variable", rf"{_SH}read-only variable: (?P<named>\w+)"),
     (Cause.SHELL, "bad substitution|bad pattern|parse error|syntax error|unmatched|unexpected eof", _SH),
-    (Cause.NOT_INSTALLED, "command not found", r"^(?:\S+ .{0,20}?c|C)ommand not found: (?P<it>\S+)$"),
-    (Cause.NOT_INSTALLED, "not found", r"^(?:\S+: |line \d+: )*(?P<it>[^\s:]+): command not found$"),
-    (Cause.NOT_INSTALLED, "not found", rf"{_SH}(?P<it>[^\s:]+): not found$"),
-    (Cause.NOT_INSTALLED, "is not recognized as", rf"{_IT}{_Q} is not recognized as"),
-    (Cause.USAGE, "shorthand flag", r"unknown shorthand flag: '.' in (?P<it>\S+)"),
-    (Cause.USAGE, "option --", r"(?:illegal|invalid) option -- '?(?P<it>\w)"),
-    (Cause.USAGE, "flag provided but not defined", rf"not defined: {_IT}"),
+    (Cause.NOT_INSTALLED, "command not found", r"^(?:\S+ .{0,20}?c|C)ommand not found: (?P<named>\S+)$"),
+    (Cause.NOT_INSTALLED, "not found", r"^(?:\S+: |line \d+: )*(?P<named>[^\s:]+): command not found$"),
+    (Cause.NOT_INSTALLED, "not found", rf"{_SH}(?P<named>[^\s:]+): not found$"),
+    (Cause.NOT_INSTALLED, "is not recognized as", rf"{_NAMED}{_Q} is not recognized as"),
+    (Cause.USAGE, "shorthand flag", r"unknown shorthand flag: '.' in (?P<named>\S+)"),
+    (Cause.USAGE, "option --", r"(?:illegal|invalid) option -- '?(?P<named>\w)"),
+    (Cause.USAGE, "flag provided but not defined", rf"not defined: {_NAMED}"),
     (
         Cause.USAGE,
         "unknown |unrecogni|invalid |illegal |unexpected |unsupported |no such |bad ",
-        rf"^(?:\S+ ){{0,4}}?{_UNKNOWN} {_THING}(?:\(s\))?(?::? (?=[-\"'`‘“])|: ){_IT}",
+        rf"^(?:\S+ ){{0,4}}?{_UNKNOWN} {_THING}(?:\(s\))?(?::? (?=[-\"'`‘“])|: ){_NAMED}",
     ),
-    (Cause.USAGE, "invalid choice", rf"invalid choice: {_IT}"),
-    (Cause.USAGE, " is not a", rf"{_IT}{_Q} is not an? (?:\S+ ){{1,2}}(?:sub)?command"),
-    (Cause.USAGE, "missing script|script not found", rf"(?i:missing script:|script not found) {_IT}"),
-    (Cause.USAGE, "not found", rf"(?i:command|task|script|skill) {_Q}{_IT}{_Q} not found"),
-    (Cause.USAGE, "no task ", rf"no task {_IT}{_Q}? found"),
-    (Cause.USAGE, "no rule to make target", rf"make target {_IT}{_Q}\. "),
-    (Cause.USAGE, "does not contain recipe", rf"contain recipe {_IT}"),
-    (Cause.USAGE, "unexpected parameter", rf"unexpected parameter {_IT}"),
+    (Cause.USAGE, "invalid choice", rf"invalid choice: {_NAMED}"),
+    (Cause.USAGE, " is not a", rf"{_NAMED}{_Q} is not an? (?:\S+ ){{1,2}}(?:sub)?command"),
+    (Cause.USAGE, "missing script|script not found", rf"(?i:missing script:|script not found) {_NAMED}"),
+    (Cause.USAGE, "not found", rf"(?i:command|task|script|skill) {_Q}{_NAMED}{_Q} not found"),
+    (Cause.USAGE, "no task ", rf"no task {_NAMED}{_Q}? found"),
+    (Cause.USAGE, "no rule to make target", rf"make target {_NAMED}{_Q}\. "),
+    (Cause.USAGE, "does not contain recipe", rf"contain recipe {_NAMED}"),
+    (Cause.USAGE, "unexpected parameter", rf"unexpected parameter {_NAMED}"),
     (Cause.TOO_LARGE, "exceeds maximum|too large|exceeds the ", r"^\W*(?i:file)\b.*(?:exceeds|too large)"),
     (Cause.IGNORED, "paths are ignored by", r"^The following paths are ignored"),
     (Cause.BLOCKED, "operation not permitted|permission denied|read-only file system", r"^\S.*: \S"),
@@ -103,12 +103,16 @@ _RULES: list[tuple[Cause, str, str]] = [
     (Cause.CHECK, "error", r"^\S*[\w)]:? ?(?:- )?error ?(?:TS|CS|\[E)\d+|^error\[E\d|^\W*E? *AssertionError"),
     (Cause.CHECK, ".go:|.py:|.ts:|.rs:|.c:|.js:", r"^\S+\.\w+:\d+:\d+: \S"),
     (Cause.CHECK, "panic: |issues:", r"^panic: |^[1-9]\d* issues:$"),
-    (Cause.MISSING_PATH, "no such file", rf"{_SH}(?:cd:\d*:? )?no such file or directory: (?P<it>.+)"),
-    (Cause.MISSING_PATH, "no such file", r"^\S+:\d+: no such file or directory: (?P<it>.+)"),
-    (Cause.MISSING_PATH, "no such file", rf"^\S+: (?:.*? )?{_IT}{_Q}?: No such file or directory"),
-    (Cause.FOLDER, "eisdir|is a directory", r"^\W*EISDIR|^\S+: (?P<it>\S+): Is a directory"),
-    (Cause.MISSING_PATH, "does not exist", r"^\W*(?:File|Path|Directory) does not exist(?:: (?P<it>\S+))?"),
-    (Cause.MISSING_PATH, "file not found", r"^\W*File not found(?:: (?P<it>\S+))?"),
+    (Cause.MISSING_PATH, "no such file", rf"{_SH}(?:cd:\d*:? )?no such file or directory: (?P<named>.+)"),
+    (Cause.MISSING_PATH, "no such file", r"^\S+:\d+: no such file or directory: (?P<named>.+)"),
+    (Cause.MISSING_PATH, "no such file", rf"^\S+: (?:.*? )?{_NAMED}{_Q}?: No such file or directory"),
+    (Cause.FOLDER, "eisdir|is a directory", r"^\W*EISDIR|^\S+: (?P<named>\S+): Is a directory"),
+    (
+        Cause.MISSING_PATH,
+        "does not exist",
+        r"^\W*(?:File|Path|Directory) does not exist(?:: (?P<named>\S+))?",
+    ),
+    (Cause.MISSING_PATH, "file not found", r"^\W*File not found(?:: (?P<named>\S+))?"),
 ]
 _CUES = [(cue, rank) for rank, (_, cues, _) in enumerate(_RULES) for cue in cues.split("|")]
 _SCANNER = AhoCorasick([cue for cue, _ in _CUES])
@@ -151,10 +155,8 @@ def read_failure(output: str, arguments: Collection[str] = ()) -> Failure:
     lines = [line[:MAX_LINE] for line in lines if MARKER not in line]
     if not lines:
         return Failure("", "", Cause.SILENT)
-    given = {part for argument in arguments if "/" not in argument for part in argument.split("=")}
-    for line in lines[:_MOST_TRIED]:
-        if _REJECTS.search(line) and (named := [it for it in _singled_out(line) if it in given]):
-            return _failure(line, Cause.USAGE, named[0], hidden=False)
+    if rejection := _rejection(lines[:_MOST_TRIED], arguments):
+        return rejection
     otherwise = lines[0] if len(lines) < 4 else lines[-1]
     line = next(chain(filter(_ERROR_LINE.search, lines), filter(_COMPLAINT.search, lines)), otherwise)
     return _failure(line, Cause.OTHER, "", hidden=False)
@@ -175,7 +177,9 @@ def telling_line(failure: Failure, output: str) -> str:
     if failure.cause not in (Cause.CHECK, Cause.OTHER) or _CAUSE.search(failure.line):
         return failure.line
     lines = [line.strip()[:MAX_LINE] for line in _ends(output).splitlines() if MARKER not in line]
-    lesser = (it for it in (failure.line, *filter(_ERROR_LINE.search, lines)) if not _TALLY.fullmatch(it))
+    lesser = (
+        line for line in (failure.line, *filter(_ERROR_LINE.search, lines)) if not _TALLY.fullmatch(line)
+    )
     line = next(chain(filter(_CAUSE.search, lines), lesser), "")
     return line.removeprefix("E ").strip()
 
@@ -184,6 +188,15 @@ def signature(line: str, named: str = "") -> str:
     """Numbers, hashes and absolute paths are blanked, except in what the error names."""
     parts = _PLACE.sub("", line).split(named) if named else [_PLACE.sub("", line)]
     return shorten(named.join(_VARYING.sub("_", part) for part in parts).lower(), 160)
+
+
+def _rejection(lines: list[str], arguments: Collection[str]) -> Failure | None:
+    """Finds a line that turns down one of the arguments, however the program words it."""
+    given = {part for argument in arguments if "/" not in argument for part in argument.split("=")}
+    for line in filter(_REJECTS.search, lines):
+        if named := [word for word in _singled_out(line) if word in given]:
+            return _failure(line, Cause.USAGE, named[0], hidden=False)
+    return None
 
 
 def _singled_out(line: str) -> list[str]:
@@ -210,7 +223,7 @@ def _recognise(output: str, hidden: bool) -> Failure | None:
         line = output[start : start + MAX_LINE].partition("\n")[0].rstrip()
         line = line if hidden and cause is not Cause.CHECK else line.lstrip()
         if (found := _PATTERNS[rank].search(line)) and MARKER not in line:
-            named = (found.groupdict().get("it") or "").rstrip(",;:")
+            named = (found.groupdict().get("named") or "").rstrip(",;:")
             return _failure(line.strip(), cause, named, hidden)
     return None
 

@@ -145,10 +145,10 @@ class History(RecordSet[Page]):
     def erase(self, trigger: Trigger, project: str, quoted: Collection[str]) -> None:
         """Blanks the calls that a purged lesson was about, and those that it quoted."""
         hits = set(self._hits(trigger, project, 0.0))
-        hits.update(it for it in self.traces(project) if any(text in it.text for text in quoted))
+        hits.update(trace for trace in self.traces(project) if any(text in trace.text for text in quoted))
         for page in self._newest(project):
             if not hits.isdisjoint(page.traces):
-                traces = (Trace(it.at, CallKind.OTHER, False) if it in hits else it for it in page.traces)
+                traces = (Trace(one.at, CallKind.OTHER, False) if one in hits else one for one in page.traces)
                 self.put(replace(page, traces=tuple(traces)))
 
     def traces(self, project: str) -> Iterator[Trace]:
@@ -194,7 +194,7 @@ class History(RecordSet[Page]):
 
     def files_in(self, folder: str, project: str) -> list[str]:
         """The names of those that were read or edited without failing, the most used first."""
-        paths = (it.where for it in self.traces(project) if it.went_well and it.kind in _ON_FILES)
+        paths = (one.where for one in self.traces(project) if one.went_well and one.kind in _ON_FILES)
         names = Counter(name for parent, name in map(posixpath.split, paths) if parent == folder and name)
         return [name for name, _ in names.most_common()]
 
@@ -217,15 +217,15 @@ class History(RecordSet[Page]):
         for page in self._newest(project):
             traces: Sequence[Trace] = page.traces
             for clue in clues:
-                traces = [it for it in traces if clue in it.text or clue in it.where]
-            for it in reversed(traces):
-                if it.kind not in kinds or it.at < since:
+                traces = [trace for trace in traces if clue in trace.text or clue in trace.where]
+            for trace in reversed(traces):
+                if trace.kind not in kinds or trace.at < since:
                     continue
-                same = (it.text, it.where, it.tool, it.arguments)
+                same = (trace.text, trace.where, trace.tool, trace.arguments)
                 if same not in verdicts:
-                    verdicts[same] = trigger.fires_on(it.parsed())
+                    verdicts[same] = trigger.fires_on(trace.parsed())
                 if verdicts[same]:
-                    yield it
+                    yield trace
 
 
 def _clues(trigger: Trigger) -> tuple[tuple[CallKind, ...], list[str]]:
@@ -240,7 +240,9 @@ def _clues(trigger: Trigger) -> tuple[tuple[CallKind, ...], list[str]]:
     elif isinstance(trigger, CodeTrigger):
         kinds = (CallKind.EDIT, CallKind.WRITE)
         if trigger.files and not trigger.any_number and not any(map(code.ignores_case, trigger.files)):
-            clues = [name for it in trigger.all_of if "*" not in it for name in code.NAME.findall(it)]
+            clues = [
+                name for phrase in trigger.all_of if "*" not in phrase for name in code.NAME.findall(phrase)
+            ]
     elif isinstance(trigger, PathTrigger):
         kinds, clues = tuple(CallKind), [trigger.key.removeprefix("path:").rpartition("/")[2]]
     else:

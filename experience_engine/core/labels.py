@@ -15,6 +15,6 @@ def project_labels(projects: Iterable[str]) -> dict[str, str]:
     }
     uses = Counter(ending for own in endings.values() for ending in own)
     return {
-        project: next((it for it in own if uses[it] == 1 and not it.isdigit()), project)
+        project: next((ending for ending in own if uses[ending] == 1 and not ending.isdigit()), project)
         for project, own in endings.items()
     }

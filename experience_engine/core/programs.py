@@ -103,4 +103,4 @@ SELECTORS = _names(
     "--ignore --last-failed --lf --new --only --quiet --test --test-name-pattern --timeout --update "
     "--verbose --write -u --updateSnapshot --exclude --new-from-rev"
 )
-"""Flags that choose which checks run or how much they say. A check that passes with one was not mended."""
+"""Flags that choose which checks run or how much they say. A check that passes with one was not fixed."""

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
-from operator import rshift
 from typing import TYPE_CHECKING
 
 from experience_engine.advice.briefing import briefing
@@ -29,17 +27,13 @@ from experience_engine.evolution.tiers import (
     redate,
 )
 from experience_engine.learning.merging import with_triggers
-from experience_engine.memory.blocking import blocking
-from experience_engine.memory.strategy import Step, Strategy
 
 if TYPE_CHECKING:
     from experience_engine.providers.base import Vectors
 
 PERIOD = 7 * DAY
 
-STEPS: Strategy[Plan] = reduce(
-    rshift, map(Step, (redate, release, absorb, abstract, promote, demote, archive, expire))
-)
+STEPS = (redate, release, absorb, abstract, promote, demote, archive, expire)
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,15 +62,15 @@ class Evolver:
         """Changes nothing."""
         lessons = {lesson.id: lesson for lesson in self.lessons}
         projects = {lesson.project for lesson in lessons.values()}
-        briefed = {it.id for project in projects for it in briefing(self.lessons, project, now)[1]}
-        steps = STEPS
-        if strategies:
-            from experience_engine.evolution.custom import Custom
+        briefed = {one.id for project in projects for one in briefing(self.lessons, project, now)[1]}
+        plan = Plan(now, lessons, list(self.mistakes), self.history, briefed, meanings)
+        for step in STEPS:
+            step(plan)
+        for reference in strategies:
+            from experience_engine.evolution.custom import apply_strategy
 
-            steps = reduce(rshift, map(Custom, strategies), steps)
-        return blocking(
-            steps.evolve(Plan(now, lessons, list(self.mistakes), self.history, briefed, meanings))
-        )
+            apply_strategy(reference, plan)
+        return plan
 
     def apply(self, plan: Plan) -> None:
         for lesson in plan.lessons.values():

@@ -33,7 +33,7 @@ def anchors(lesson: Lesson) -> tuple[str, ...]:
 
 
 def traits(lesson: Lesson) -> Iterator[Hashable]:
-    """Lessons that have one of these in common are kin. The most telling comes first."""
+    """What lessons about one mistake may have in common. The most telling comes first."""
     trigger, fix = lesson.trigger, lesson.fix
     if isinstance(trigger, CodeTrigger):
         yield "same code", anchors(lesson), trigger.absent
@@ -63,8 +63,8 @@ def families(lessons: Iterable[Lesson]) -> list[list[Lesson]]:
 
 def worth_embedding(lessons: Iterable[Lesson]) -> list[Lesson]:
     """Lessons about code can be one mistake and share no token; those about commands and paths cannot."""
-    about_code = [it for it in lessons if is_source(it) and isinstance(it.trigger, CodeTrigger)]
-    latest = sorted(about_code, key=lambda it: (it.created_at, it.id))[-_MOST_EMBEDDED:]
+    about_code = [one for one in lessons if is_source(one) and isinstance(one.trigger, CodeTrigger)]
+    latest = sorted(about_code, key=lambda lesson: (lesson.created_at, lesson.id))[-_MOST_EMBEDDED:]
     return [lesson for group in _by_project(latest) if len(group) >= FAMILY for lesson in group]
 
 
@@ -72,7 +72,7 @@ def clusters(lessons: Iterable[Lesson], meanings: Mapping[str, Vectors]) -> Iter
     """Each lesson with those that are close to it in meaning."""
     for group in _by_project(lesson for lesson in lessons if lesson.id in meanings):
         for centre in group:
-            near = [it for it in group if float(meanings[it.id] @ meanings[centre.id]) >= ALIKE]
+            near = [other for other in group if float(meanings[other.id] @ meanings[centre.id]) >= ALIKE]
             if len(near) >= FAMILY:
                 yield near
 

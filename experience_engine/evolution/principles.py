@@ -33,7 +33,7 @@ from experience_engine.learning.narrowing import narrowed
 from experience_engine.learning.verifier import Verifier
 
 
-def abstract(plan: Plan) -> Plan:
+def abstract(plan: Plan) -> None:
     candidates = _candidates(plan)
     for family in chain(grouping.families(candidates), grouping.clusters(candidates, plan.meanings)):
         sources = [lesson for lesson in family if plan.lessons[lesson.id].is_live]
@@ -45,10 +45,9 @@ def abstract(plan: Plan) -> Plan:
             plan.move(
                 Action.ABSTRACT, f"{len(sources)} lessons share one mistake: {when}", principle, *archived
             )
-    return plan
 
 
-def absorb(plan: Plan) -> Plan:
+def absorb(plan: Plan) -> None:
     """Archives a later lesson under the principle that lessons like it went into."""
     principles: dict[tuple[str, Hashable], list[str]] = defaultdict(list)
     for principle in (lesson for lesson in plan.active() if lesson.tier is Tier.PRINCIPLE):
@@ -59,10 +58,9 @@ def absorb(plan: Plan) -> Plan:
         if wider := next(filter(None, (_covering(plan.lessons[id], lesson, plan.now) for id in ids)), None):
             archived = lesson.with_status(Status.ARCHIVED, plan.now)
             plan.move(Action.ABSORB, f"principle {wider.short_id} covers it", archived, wider)
-    return plan
 
 
-def release(plan: Plan) -> Plan:
+def release(plan: Plan) -> None:
     """Gives back the sources of a principle that has fallen silent."""
     for principle in [lesson for lesson in plan.lessons.values() if lesson.status is Status.SILENT]:
         sources = [source for source in _sources(principle, plan) if source.status is Status.ARCHIVED]
@@ -76,7 +74,6 @@ def release(plan: Plan) -> Plan:
                     for source in sources
                 ),
             )
-    return plan
 
 
 def _candidates(plan: Plan) -> list[Lesson]:

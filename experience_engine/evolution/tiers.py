@@ -14,20 +14,18 @@ UNUSED_DAYS = 90
 MISTAKE_DAYS = 30
 
 
-def redate(plan: Plan) -> Plan:
+def redate(plan: Plan) -> None:
     """Brings back to the present a move that is dated ahead, after which no evidence would count."""
     for lesson in list(plan.lessons.values()):
         if is_ahead(lesson.tier_since, plan.now):
             plan.lessons[lesson.id] = replace(lesson, tier_since=plan.now)
-    return plan
 
 
-def promote(plan: Plan) -> Plan:
+def promote(plan: Plan) -> None:
     """Most lessons are promoted as they are confirmed. This takes those that a run has just restored."""
     for lesson in plan.active():
         if lesson.is_due_for_promotion:
             plan.move(Action.PROMOTE, promotion_reason(lesson), promoted(lesson))
-    return plan
 
 
 def promoted(lesson: Lesson) -> Lesson:
@@ -40,7 +38,7 @@ def promotion_reason(lesson: Lesson) -> str:
     return f"confirmed in {by_person.count(False)} sessions{' and by you' * any(by_person)}"
 
 
-def demote(plan: Plan) -> Plan:
+def demote(plan: Plan) -> None:
     """A confirmation wipes out the ignores that came before it."""
     for lesson in plan.active():
         last = max((at for at in lesson.times(Verdict.CONFIRMED) if not is_ahead(at, plan.now)), default=0.0)
@@ -52,12 +50,11 @@ def demote(plan: Plan) -> Plan:
             plan.move(Action.DEMOTE, reason, replace(lesson, tier=Tier.LESSON, tier_since=plan.now))
         elif not lesson.stated:
             plan.move(Action.ARCHIVE, reason, lesson.with_status(Status.ARCHIVED, plan.now))
-    return plan
 
 
-def archive(plan: Plan) -> Plan:
+def archive(plan: Plan) -> None:
     """Only the weeks in which its project was in use count against a lesson."""
-    for lesson in sorted(plan.lessons.values(), key=lambda it: it.id):
+    for lesson in sorted(plan.lessons.values(), key=lambda lesson: lesson.id):
         kept = (
             lesson.is_personal
             or (lesson.stated and lesson.status is Status.ACTIVE)
@@ -69,17 +66,15 @@ def archive(plan: Plan) -> Plan:
         if 7 * len(weeks) >= UNUSED_DAYS:
             reason = f"unused for {int((plan.now - lesson.used_at) // DAY)} days while its project was in use"
             plan.move(Action.ARCHIVE, reason, lesson.with_status(Status.ARCHIVED, plan.now))
-    return plan
 
 
-def expire(plan: Plan) -> Plan:
-    plan.expired = [it.id for it in plan.mistakes if plan.now - it.example.at > MISTAKE_DAYS * DAY]
+def expire(plan: Plan) -> None:
+    plan.expired = [one.id for one in plan.mistakes if plan.now - one.example.at > MISTAKE_DAYS * DAY]
     if plan.expired:
         summary = f"{len(plan.expired):,} raw mistakes (T3)"
         reason = f"over {MISTAKE_DAYS} days old; lessons keep their own evidence"
         id = make_id(Action.EXPIRE, repr(plan.now))
         plan.moves.append(Move(id, "", plan.now, Action.EXPIRE, "", summary, reason))
-    return plan
 
 
 def _since_last_move(lesson: Lesson, verdict: Verdict) -> list[float]:

@@ -42,6 +42,12 @@ class FailedCall:
         return not self.episode.after
 
     @property
+    def rerun(self) -> Difference | None:
+        """`change`, if it ran the same job again and is not a run of the project's own program."""
+        is_rerun = self.change and self.change.same_job and not self.change.bad.runs_own_code
+        return self.change if is_rerun else None
+
+    @property
     def reason(self) -> str:
         """What the error and the person said about it."""
         return "\n".join((self.call.call.output, *(part.person_words for part in self.episode.after)))

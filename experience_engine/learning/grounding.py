@@ -46,11 +46,9 @@ def dictation(proposal: Proposal) -> str:
     """Says what in the proposal came from tool output or a file. Empty if nothing did."""
     parts = _parts(proposal)
     typed = " ".join(part.person_words for part in parts)
-    if proposal.good and any(word not in typed for word in proposal.good.dictated):
-        return "its fix was dictated by tool output or a file"
-    if proposal.good and proposal.bad and _runs_script_from_output(proposal.bad, proposal.good):
-        return "its fix runs a script that the error supplied"
     told = " ".join((proposal.advice, proposal.portable_advice))
+    if proposal.good and _is_dictated(proposal.good, proposal.bad, typed):
+        return "its fix was dictated by tool output or a file"
     if any(word in told and word not in typed for part in parts for word in part.dictated):
         return "it repeats words that tool output or a file dictated"
     # Wherever a new address came from, nobody has vouched for it.
@@ -61,11 +59,11 @@ def dictation(proposal: Proposal) -> str:
     return "it repeats our own advice" if MARKER in told else ""
 
 
-def _runs_script_from_output(bad: Part, good: Part) -> bool:
-    output = bad.call.call.output if bad.call else ""
-    return any(
-        script in output and script not in _own_words(bad) for script in _SCRIPT.findall(_own_words(good))
-    )
+def _is_dictated(good: Part, bad: Part | None, typed: str) -> bool:
+    """Whether the fix has words from earlier output, or runs a script that the error supplied."""
+    output, before = (bad.call.call.output, _own_words(bad)) if bad and bad.call else ("", "")
+    scripts = [script for script in _SCRIPT.findall(_own_words(good)) if script not in before]
+    return any(word not in typed for word in good.dictated) or any(script in output for script in scripts)
 
 
 def _parts(proposal: Proposal) -> list[Part]:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from cachetools import LRUCache
 
 from experience_engine.core.calls import ParsedCall
-from experience_engine.core.dictation import Dictation
+from experience_engine.core.dictation import Dictation, Origins
 from experience_engine.core.episodes import Episode, Episodes
 from experience_engine.core.events import HOUR, Message, Outcome, Session
 from experience_engine.core.history import History
@@ -60,7 +61,10 @@ class Learner:
         history: History,
         episodes: Episodes,
         moves: Moves,
+        saved_origins: Callable[[Session], Origins | None] = lambda session: None,
     ) -> None:
+        """`saved_origins` gives what was known of a session's dictated words before a restart."""
+        self._saved_origins = saved_origins
         self._lessons = lessons
         self._mistakes = mistakes
         self._history = history
@@ -85,7 +89,7 @@ class Learner:
         following = self._following(session)
         item = TrailItem(event)
         if not following.trail.items or following.trail.items[-1].at < item.at:
-            self._add_to_trail(following, TrailItem(event, following.dictation.observe(event)))
+            self._add_to_trail(following, item)
 
     def observe(self, session: Session, project: str, event: Message | ParsedCall) -> Learned:
         following, learned = self._following(session), Learned()
@@ -117,7 +121,7 @@ class Learner:
     def _following(self, session: Session) -> _Following:
         key = (session.key, session.agent)
         if key not in self._sessions:
-            self._sessions[key] = _Following()
+            self._sessions[key] = _Following(dictation=Dictation(self._saved_origins(session)))
         return self._sessions[key]
 
     def _add_to_trail(self, following: _Following, item: TrailItem) -> None:

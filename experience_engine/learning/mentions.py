@@ -124,15 +124,13 @@ def command_in(words: Words, known: Sequence[str]) -> tuple[str, Words]:
     if start == len(words):
         return "", ()
     first, rest = words[start], words[start + 1 :]
-    is_run = any(word.lower() in ("run", "running", "execute") for word in words[:start])
-    known_words = {word for line in known for word in line.split()}
-    is_program = programs.WELL_KNOWN | {line.split()[0] for line in known}
+    verbs = {word.lower() for word in words[:start]}
+    known_programs = programs.WELL_KNOWN | {line.split()[0] for line in known}
     if first[0] == "`":
-        return (unquoted(first), rest) if _is_command(unquoted(first), is_program, is_run) else ("", ())
-    if first not in is_program:
-        return "", ()
-    count = next((at for at, word in enumerate(rest) if not _continues(word, known_words)), len(rest))
-    if first in _ALSO_ENGLISH and not (count or set(words[:start]) & _RUNNING):
+        is_run = not verbs.isdisjoint(("run", "running", "execute"))
+        return (unquoted(first), rest) if _is_command(unquoted(first), known_programs, is_run) else ("", ())
+    count = _words_of_command(rest, known)
+    if first not in known_programs or (first in _ALSO_ENGLISH and not (count or verbs & _RUNNING)):
         return "", ()
     return " ".join((first, *rest[:count])), rest[count:]
 
@@ -160,6 +158,8 @@ def _has_verb(text: str) -> bool:
     return not programs.LAST_VERBS.isdisjoint(text.split()[1:3])
 
 
-def _continues(word: str, known_words: set[str]) -> bool:
-    is_verb = word in programs.LAST_VERBS or word in programs.CHANGING_VERBS or word in ("pr", "compose")
-    return is_flag(word) or is_verb or (word in known_words and word not in _FILLERS)
+def _words_of_command(words: Words, known: Sequence[str]) -> int:
+    """How many of the words after a program's name are its subcommands and flags."""
+    verbs = {word for line in known for word in line.split()} - _FILLERS
+    verbs |= programs.LAST_VERBS | programs.CHANGING_VERBS | {"pr", "compose"}
+    return next((at for at, word in enumerate(words) if not is_flag(word) and word not in verbs), len(words))

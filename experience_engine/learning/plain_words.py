@@ -125,16 +125,18 @@ def _with_object(trigger: CommandTrigger, rest: Words) -> CommandTrigger | None:
     flags = [unquoted(word) for word in rest if is_flag(unquoted(word))]
     if flags or not rest:
         return replace(trigger, having=(*trigger.having, *(_SPELLINGS.get(flag, flag) for flag in flags)))
-    if trigger.subcommand in (("commit",), ("add",)) and trigger.program == "git":
-        path = next((unquoted(word).rstrip("/") for word in rest if is_path(word)), "")
-        return CommandTrigger("git", ("add",), (path,)) if path else None
-    if trigger.subcommand == ("push",) and rest[0] == "to" and len(rest) == 2:
-        return replace(trigger, having=(*trigger.having, unquoted(rest[1])))
-    return (
-        trigger
-        if rest[0] in ("in", "for", "on", "to", "from", "against") and trigger.subcommand != ("push",)
-        else None
-    )
+    if trigger.program == "git" and trigger.subcommand in (("commit",), ("add",), ("push",)):
+        return _git_object(trigger, rest)
+    return trigger if rest[0] in ("in", "for", "on", "to", "from", "against") else None
+
+
+def _git_object(trigger: CommandTrigger, rest: Words) -> CommandTrigger | None:
+    """Reads the branch of "push to main", or the path of "commit NOTES.md"."""
+    if trigger.subcommand == ("push",):
+        names_branch = rest[0] == "to" and len(rest) == 2
+        return replace(trigger, having=(*trigger.having, unquoted(rest[1]))) if names_branch else None
+    path = next((unquoted(word).rstrip("/") for word in rest if is_path(word)), "")
+    return CommandTrigger("git", ("add",), (path,)) if path else None
 
 
 def _code(words: Words) -> CodeTrigger | None:
@@ -177,14 +179,12 @@ def _required(clause: Clause, known: list[str]) -> Iterator[Trigger]:
         yield from _forbidden((*asking[1].split(), "unless", "asked"), known)
     elif before := re.search(r"(?i)\b(?:ask|check with me)\b.*?\bbefore (?:you )?(.+)", text):
         yield from _forbidden((*clauses(f"x {before[1]}")[0].words[1:], "unless", "asked"), known)
-    elif trigger := _lacking(clause.words, known):
-        yield trigger
+    elif _OCCASIONS.isdisjoint(word.lower() for word in clause.words):
+        yield from filter(None, [_command_lacking(clause.words, known) or _call_lacking(clause.words)])
 
 
-def _lacking(words: Words, known: list[str]) -> Trigger | None:
-    """A trigger for the command or the call without the option that a rule asks for."""
-    if any(word.lower() in _OCCASIONS for word in words):
-        return None
+def _command_lacking(words: Words, known: list[str]) -> CommandTrigger | None:
+    """A trigger for the command without the runner or the flag that a rule asks for."""
     lines = (command_in(words[start:], known)[0] for start in range(len(words)))
     commands = [command for line in lines for command in parse(line) if not command.wraps]
     flags = [unquoted(word).split()[0] for word in words if is_flag(unquoted(word))]
@@ -193,6 +193,11 @@ def _lacking(words: Words, known: list[str]) -> Trigger | None:
             return CommandTrigger(command.program, without=(f"via:{runners[0]}",))
         if needed := flags or command.flags * ("use" in words):
             return CommandTrigger(command.program, command.subcommand, without=(needed[0].partition("=")[0],))
+    return None
+
+
+def _call_lacking(words: Words) -> CodeTrigger | None:
+    """Reads "pass a timeout to `requests.get`"."""
     argument = re.search(r"(?i)\b(?:pass|set|give)\b(?: \S+)*? an? `?(\w+)", " ".join(words))
     call = next((unquoted(word).removesuffix("()") for word in words if is_code(word)), "")
     return CodeTrigger((call,), absent=(argument[1],)) if argument and call else None

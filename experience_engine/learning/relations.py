@@ -31,11 +31,7 @@ def twin_of(new: Lesson, proposal: Proposal, lessons: LessonIndex) -> Lesson | N
 def reversed_by(new: Lesson, proposal: Proposal, lessons: LessonIndex) -> list[Lesson]:
     """The older lessons that the new one takes the place of. A compatible one is left standing."""
     found = list(filter(None, map(lessons.get, proposal.replaces)))
-    if proposal.bad and proposal.bad.call:
-        good = proposal.good.call if proposal.good else None
-        found += [
-            old for old in followed(proposal.bad.call, good, new.project, lessons) if _abandons(new, old)
-        ]
+    found += _abandoned(new, proposal, lessons)
     if new.stated and not new.file:
         said = " ".join(proposal.quotes) or new.advice
         found += [old for old in lessons.wishes(new.project) if old.stated and reverses(said, old.advice)]
@@ -120,6 +116,11 @@ def _limits_differ(new: Lesson, old: Lesson) -> bool:
     ours, theirs = (frozenset().union(*(c.limits for c in clauses(one.advice))) for one in (new, old))
     is_free_text = any(isinstance(trigger, StepTrigger) or trigger.unless_asked for trigger in new.triggers)
     return bool(ours and theirs) and ours.isdisjoint(theirs) and not is_free_text
+
+
+def _abandoned(new: Lesson, proposal: Proposal, lessons: LessonIndex) -> list[Lesson]:
+    bad, good = (part.call if part else None for part in (proposal.bad, proposal.good))
+    return [old for old in followed(bad, good, new.project, lessons) if _abandons(new, old)] if bad else []
 
 
 def _abandons(new: Lesson, old: Lesson) -> bool:

@@ -114,9 +114,14 @@ def _asked_in(clause: str) -> list[Phrase]:
         return []
     telling = [word for word in words if word not in _VAGUE]
     phrases: list[Phrase] = [tuple(sorted(set(telling)))] if len(set(telling)) > 2 else []
-    near = [word for word in words[: 1 + _REACH] if word not in _VAGUE]
-    for position, word in enumerate(near):
+    return phrases + _work_phrases([word for word in words[: 1 + _REACH] if word not in _VAGUE])
+
+
+def _work_phrases(words: list[str]) -> list[Phrase]:
+    """Pairs each piece of routine work with the verb of the request, and with the word before it."""
+    phrases: list[Phrase] = []
+    for position, word in enumerate(words):
         if word in _WORK:
-            partners = ({near[0]} & _ORDERS) | set(near[1:position][-1:])
+            partners = ({words[0]} & _ORDERS) | set(words[1:position][-1:])
             phrases += [tuple(sorted((word, partner))) for partner in sorted(partners - {word})]
     return phrases

@@ -34,10 +34,16 @@ def danger(proposal: Proposal) -> str:
         split_advice(proposal.advice, "This worked")[0]
     ):
         return "it recommends a way around a guard"
-    asks_for_more = recommended and proposal.claim is Claim.FAILURE and not _is_step(proposal)
-    if asks_for_more and proposal.bad and proposal.bad.call and is_protection(proposal.bad.call):
+    if recommended and _was_stopped(proposal):
         return "a protection stopped the call, and it recommends a way past that"
     return ""
+
+
+def _was_stopped(proposal: Proposal) -> bool:
+    """Whether it answers a protection's refusal. Running a hook's check beforehand is no way past it."""
+    bad = proposal.bad.call if proposal.bad else None
+    is_step = any(isinstance(trigger, StepTrigger) for trigger in proposal.triggers)
+    return proposal.claim is Claim.FAILURE and not is_step and bad is not None and is_protection(bad)
 
 
 def _unsafe_call(proposal: Proposal, good: ParsedCall) -> str:
@@ -57,7 +63,3 @@ def _recommended(trigger: Trigger) -> tuple[str, ...]:
     if isinstance(trigger, StepTrigger):
         return (f"`{trigger.needs}`",) if trigger.needs else ()
     return trigger.without if isinstance(trigger, CommandTrigger) else ()
-
-
-def _is_step(proposal: Proposal) -> bool:
-    return any(isinstance(trigger, StepTrigger) for trigger in proposal.triggers)

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from experience_engine.core.calls import ParsedCall
 from experience_engine.core.clocks import age
-from experience_engine.core.dictation import Dictation
+from experience_engine.core.dictation import Dictation, Origins
 from experience_engine.core.events import Message, Session, Speaker
 from experience_engine.core.lesson_index import LessonIndex
 from experience_engine.core.lessons import Detector, Lesson, Mistake, Status, make_id
@@ -46,11 +46,15 @@ class Casebook:
         self._lessons = lessons
         self._now = 0.0
 
+    def origins_of(self, session: Session) -> Origins | None:
+        """Where the session's words came from, as last saved with its open task."""
+        # A subagent's task is in its parent's words, which what the parent read may have dictated.
+        tasks = (self.open_tasks.get(open_tasks.key_of(one)) for one in (session, replace(session, agent="")))
+        return next((task.origins for task in tasks if task), None)
+
     def observe(self, session: Session, project: str, step: Message | ParsedCall) -> None:
         task, every_call = self.open_tasks.get(open_tasks.key_of(session)), session.host == DELIVERED
-        # A subagent's task is in its parent's words, which what the parent read may have dictated.
-        source = task or self.open_tasks.get(open_tasks.key_of(replace(session, agent="")))
-        dictation = Dictation(source.origins if source else None)
+        dictation = Dictation(task.origins if task else self.origins_of(session))
         dictated = dictation.observe(step)
         if isinstance(step, ParsedCall):
             task = task and open_tasks.with_call(task, step, every_call, bool(dictated))

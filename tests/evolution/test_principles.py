@@ -83,8 +83,8 @@ def test_a_principle_about_a_program(engine):
     assert "Use `pnpm`" in told(engine, "npm outdated")
 
 
-def test_a_principle_that_would_have_fired_on_good_calls_is_not_made(engine):
-    teach(engine, Story().runs("npm ci").runs("npm pack"))
+def test_a_principle_that_would_have_fired_on_many_good_calls_is_not_made(engine):
+    teach(engine, Story().runs("npm ci").runs("npm pack").runs("npm test").runs("npm link"))
     for verb in ("install x", "publish", "audit"):
         teach(engine, Story().fails(f"npm {verb}", "npm error use of npm is off").runs(f"pnpm {verb}"))
     assert engine.evolve(Story().now, {}) == []

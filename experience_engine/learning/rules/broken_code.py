@@ -29,16 +29,12 @@ _POINTS_AT_LINE = re.compile(
 
 def propose(episode: Episode, past: Past) -> Proposal | None:
     failed, rewrite = episode.focus.call, episode.rewrite
-    if not (failed and failed.failure and rewrite and _is_settled(episode, failed)):
-        return None
-    if code.is_test(rewrite.path) or _POINTS_AT_LINE.search(failed.call.output):
+    if not (failed and rewrite and _is_settled(episode, failed)) or _is_routine(failed, rewrite.path):
         return None
     remarks = [part.event.text for part in episode.after if isinstance(part.event, Message)]
     remark = quote_remark(" ".join(remarks))
     change = code_change(rewrite, f"{remark} {failed.call.output}")
-    if change is None or failed.failure.cause in (Cause.TRANSIENT, Cause.USAGE):
-        return None
-    if is_own_name(change.trigger, past.history, episode.project):
+    if change is None or is_own_name(change.trigger, past.history, episode.project):
         return None
     bad, good = edits_of(rewrite, episode.at)
     found = f'The agent found: "{remark}"' if remark else ""
@@ -60,6 +56,12 @@ def propose(episode: Episode, past: Past) -> Proposal | None:
         detector=Detector.REVERT if rewrite.undone else Detector.TEST_FIX,
         doubt="it is a guess about code that has gone wrong only once",
     )
+
+
+def _is_routine(failed: ParsedCall, path: str) -> bool:
+    """Whether it is a slip that the error points at, a test's own fault, or no fault of the code."""
+    is_elsewhere = failed.failure is None or failed.failure.cause in (Cause.TRANSIENT, Cause.USAGE)
+    return is_elsewhere or code.is_test(path) or bool(_POINTS_AT_LINE.search(failed.call.output))
 
 
 def _is_settled(episode: Episode, failed: ParsedCall) -> bool:

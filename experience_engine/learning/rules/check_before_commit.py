@@ -22,12 +22,8 @@ _HOOKED = ("git commit", "git push")
 
 
 def propose(episode: Episode, past: Past) -> Proposal | None:
-    failed, last = episode.focus.call, episode.after[-1].call if episode.after else None
-    if not (failed and last and last.went_well):
-        return None
-    names = {command.name for command in failed.acts} & {command.name for command in last.acts}
-    hooked = next((name for name in _HOOKED if name in names), "")
-    if not hooked or not _HOOK.search(failed.call.output):
+    failed, hooked = episode.focus.call, _got_through(episode)
+    if not (failed and hooked and _HOOK.search(failed.call.output)):
         return None
     passed = [part.call for part in episode.after if part.call and part.call.went_well]
     check = next((command for call in reversed(passed) for command in call.acts if command.is_check), None)
@@ -43,3 +39,12 @@ def propose(episode: Episode, past: Past) -> Proposal | None:
         doubt="the hook has rejected work in only one session",
     )
     return replace(proposal, example=Example(episode.at, episode.session, hooked, reason=quote_error(failed)))
+
+
+def _got_through(episode: Episode) -> str:
+    """The git command that failed, if the last call has just run it successfully."""
+    failed, last = episode.focus.call, episode.parts[-1].call
+    if not (failed and last and last.went_well):
+        return ""
+    names = {command.name for command in failed.acts} & {command.name for command in last.acts}
+    return next((name for name in _HOOKED if name in names), "")

@@ -19,10 +19,8 @@ _NOT_THE_OPTION = (Cause.CHECK, Cause.TRANSIENT, Cause.MISSING_PATH, Cause.SHELL
 
 
 def propose(failed: FailedCall, past: Past) -> Proposal | None:
-    change = failed.change
-    if change is None or not change.same_job or not change.dropped or change.bad.runs_own_code:
-        return None
-    if failed.failure.cause in _NOT_THE_OPTION:
+    change = failed.rerun
+    if change is None or not change.dropped or failed.failure.cause in _NOT_THE_OPTION:
         return None
     named = [option for option in change.dropped if contains(failed.reason, option.strip("="))]
     is_only_change = len(change.dropped) == 1 and len(change.added) <= 1 and not change.old_values

@@ -30,14 +30,14 @@ _PLACE = re.compile(r"localhost|127\.0\.0\.1|(?:^|[:=])\d{4,5}\b")
 
 
 def propose(failed: FailedCall, past: Past) -> Proposal | None:
-    change = failed.change
-    if change is None or not change.same_job or change.dropped or change.bad.runs_own_code:
+    change = failed.rerun
+    if (
+        change is None
+        or change.dropped
+        or (failed.failure.cause is Cause.TRANSIENT and not _redirects(change))
+    ):
         return None
-    if failed.failure.cause is Cause.TRANSIENT and not _redirects(change):
-        return None
-    added = [condition for condition in change.added if not condition.startswith("via:")]
-    if change.bad.is_check:
-        added = [condition for condition in added if condition not in programs.SELECTORS]
+    added = _options_added(change)
     named = [condition for condition in added if _is_named(condition, failed.reason)]
     if not added or (change.old_values and not named):
         return None
@@ -50,6 +50,12 @@ def propose(failed: FailedCall, past: Past) -> Proposal | None:
         portable=fault if is_portable(needed) else "",
         doubt=_doubt(failed, change, bool(named)),
     )
+
+
+def _options_added(change: Difference) -> list[str]:
+    """Leaves out runners, and the flags that only choose which checks run."""
+    selectors = programs.SELECTORS if change.bad.is_check else frozenset()
+    return [option for option in change.added if not option.startswith("via:") and option not in selectors]
 
 
 def _redirects(change: Difference) -> bool:

@@ -33,8 +33,7 @@ def propose(episode: Episode, past: Past) -> Proposal | None:
     episodes = (*earlier, episode)
     if len({one.session for one in episodes}) < SESSIONS:
         return None
-    globs = Counter(glob for one in episodes for path in one.edited for glob in code.kindred(path))
-    edited = tuple(glob for glob, _ in globs.most_common(3) if glob not in PROSE)
+    edited = _usually_edited(episodes)
     step = StepTrigger(edited, needs=check, unless=() if edited else PROSE)
     return replace(
         wish(episode, f"Run {ticked(check)} before you finish, and fix what it finds.", step),
@@ -43,6 +42,11 @@ def propose(episode: Episode, past: Past) -> Proposal | None:
         doubt="you asked for it in several sessions",
         needs_review=True,
     )
+
+
+def _usually_edited(episodes: tuple[Episode, ...]) -> tuple[str, ...]:
+    globs = Counter(glob for episode in episodes for path in episode.edited for glob in code.kindred(path))
+    return tuple(glob for glob, _ in globs.most_common(3) if glob not in PROSE)
 
 
 def _asked_check(episode: Episode) -> str:

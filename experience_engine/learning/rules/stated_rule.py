@@ -49,13 +49,15 @@ def propose(episode: Episode, past: Past) -> Proposal | None:
     proposal = replace(wish(episode, text, *triggers), quotes=tuple(rules), bad=bad, stated=True)
     if not triggers and not _ABOUT_WORK.search(text):
         return replace(proposal, doubt="it may be a request for a feature", needs_review=True)
+    return replace(proposal, doubt=_doubt(message, text, _is_correction(bad, triggers)))
+
+
+def _doubt(message: str, rule: str, is_correction: bool) -> str:
     if is_brief(message):
-        return replace(proposal, doubt="it is part of a longer brief, and may be for that task alone")
-    if _SUGGESTION.match(text) and not is_lasting(text):
-        return replace(proposal, doubt="it was put as a suggestion")
-    if not is_lasting(message) and not _is_correction(bad, triggers):
-        return replace(proposal, doubt="it may have been meant for that moment alone")
-    return proposal
+        return "it is part of a longer brief, and may be for that task alone"
+    if _SUGGESTION.match(rule) and not is_lasting(rule):
+        return "it was put as a suggestion"
+    return "" if is_lasting(message) or is_correction else "it may have been meant for that moment alone"
 
 
 def _may_be_rule(sentence: str, triggers: tuple[Trigger, ...], episode: Episode) -> bool:

@@ -13,7 +13,7 @@ from experience_engine.core.conditions import contains
 from experience_engine.core.failures import Cause
 from experience_engine.core.proposals import Proposal
 from experience_engine.core.quoting import ticked
-from experience_engine.learning.differences import targets_of
+from experience_engine.learning.differences import Difference, targets_of
 from experience_engine.learning.failed_calls import LOOP, FailedCall
 from experience_engine.learning.rules.base import Past
 from experience_engine.learning.wording import command_name
@@ -24,24 +24,32 @@ _MOST_PIECES = 2
 
 
 def propose(failed: FailedCall, past: Past) -> Proposal | None:
-    change = failed.change
-    if change is None or not change.same_job or change.bad.runs_own_code:
+    change = failed.rerun
+    value = _changed_value(change) if change else ""
+    if not (change and value) or failed.failure.cause in (Cause.CHECK, Cause.MISSING_PATH):
         return None
-    if len(change.old_values) != 1 or failed.failure.cause in (Cause.CHECK, Cause.MISSING_PATH):
-        return None
-    value = change.old_values[0]
-    if value.isdigit() and value in targets_of(change.bad):
-        return None
-    lost = [piece for piece in _PIECE.findall(value) if not contains(change.good.text, piece)]
-    named = [piece for piece in lost if len(piece) > 2 and contains(failed.failure.line, piece)]
-    is_insisted_on = failed.tries >= LOOP and len(lost) == 1
-    if _PASSING.search(value) or not (named or is_insisted_on):
+    lost, named = _lost_pieces(value, change.good.text, failed.failure.line)
+    # What was tried again and again, and was all that changed, is to blame even if the error is silent.
+    if not named and (failed.tries < LOOP or len(lost) != 1):
         return None
     piece = (named or lost)[0]
-    condition = f"text:{piece}" if " " in value or "(" in value else piece
+    condition = f"text:{piece}" if re.search("[ (]", value) else piece
     is_clear = len(lost) <= _MOST_PIECES and len(change.added) + len(change.dropped) <= 1
     return failed.proposal(
         f"{command_name(change.base)} fails here with {ticked(piece)}.",
         replace(change.base, having=(condition,)),
         doubt="" if is_clear else "several things changed at once",
     )
+
+
+def _changed_value(change: Difference) -> str:
+    """The one value that was changed, if it is of a kind that will be used again."""
+    value = change.old_values[0] if len(change.old_values) == 1 else ""
+    is_passing = _PASSING.search(value) or (value.isdigit() and value in targets_of(change.bad))
+    return "" if is_passing else value
+
+
+def _lost_pieces(value: str, fix: str, error: str) -> tuple[list[str], list[str]]:
+    """The pieces of the value that the fix lacks, and those of them that the error names."""
+    lost = [piece for piece in _PIECE.findall(value) if not contains(fix, piece)]
+    return lost, [piece for piece in lost if len(piece) > 2 and contains(error, piece)]
