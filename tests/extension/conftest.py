@@ -69,10 +69,20 @@ class Chat:
 
     def click_badge(self):
         expect(self.overlay).to_be_attached()
-        self._wait_for(lambda: len(self.page.frames) == 1)  # an earlier panel has faded out
+        self._wait_for_no_panel()
         box = self.editor.bounding_box()
         self.page.mouse.click(box["x"] + box["width"] - 20, box["y"] - 20)
         return self.panel()
+
+    def raise_event(self, browser, event, detail):
+        """Opens the panel as the browser's own menu and shortcuts do, which cannot be reached from here."""
+        self._wait_for_no_panel()
+        active = "(await chrome.tabs.query({ active: true }))[0]"
+        browser.worker.evaluate(f"async (detail) => {event}.dispatch(detail, {active})", detail)
+        return self.panel()
+
+    def _wait_for_no_panel(self):
+        self._wait_for(lambda: len(self.page.frames) == 1)
 
     def panel(self):
         [frame] = self._wait_for(lambda: [frame for frame in self.page.frames if "/panel.html" in frame.url])

@@ -81,7 +81,7 @@ def test_the_person_chooses_what_is_inserted_and_the_page_cannot(xp, browser, pa
     assert "never print" not in chat.draft
     eventually(lambda: chat.badge() == "Experience · 1")
 
-    chat.click_badge()
+    chat.raise_event(browser, "chrome.commands.onCommand", "preview")  # Alt+Shift+E
     chat.page.keyboard.press("Escape")
     expect(chat.editor).to_be_focused()
     assert chat.page.evaluate("document.querySelector('experience-engine').shadowRoot") is None
@@ -97,16 +97,8 @@ def test_the_person_chooses_what_is_inserted_and_the_page_cannot(xp, browser, pa
 def test_selected_text_waits_for_review(xp, browser, paired):
     chat = browser.chat("claude.ai")
     selected = chat.page.locator("#answer").inner_text()
-    # The context menu is the browser's own and cannot be clicked from here, so its event is raised.
-    browser.worker.evaluate(
-        """async (selectionText) => {
-            const [tab] = await chrome.tabs.query({ active: true });
-            await chrome.contextMenus.update("propose", {}); // fails if there is no such item
-            chrome.contextMenus.onClicked.dispatch({ selectionText }, tab);
-        }""",
-        selected,
-    )
-    panel = chat.panel()
+    browser.worker.evaluate("chrome.contextMenus.update('propose', {})")  # fails if there is no such item
+    panel = chat.raise_event(browser, "chrome.contextMenus.onClicked", {"selectionText": selected})
     expect(panel.get_by_role("textbox")).to_have_value(selected)
     for text, answer in (("x " * 600, "between 1 and 1,000 characters"), (selected, "Saved.")):
         panel.get_by_role("textbox").fill(text)

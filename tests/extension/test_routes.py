@@ -10,6 +10,8 @@ from experience_engine import steering
 from experience_engine.core.errors import ExperienceError
 from experience_engine.core.events import DAY
 from experience_engine.core.lessons import Status
+from experience_engine.demo import singletons
+from experience_engine.demo.player import play_all
 from experience_engine.engine import Engine
 from experience_engine.providers import make_embedder
 from experience_engine.server.extension.pairings import CODE_SECONDS, Pairings
@@ -83,6 +85,12 @@ def test_only_active_lessons_of_the_project_that_fit_the_draft_are_suggested(eng
     waiting = steering.remember(engine, "Never use `bower`.", "/shop", None, NOW)
     engine.lessons.put(replace(waiting, status=Status.PROPOSED))
     assert [suggestion.text for suggestion in suggest(engine, draft, "/shop", NOW)] == expected
+
+
+def test_a_lesson_about_code_is_found_by_a_name_in_the_edit_that_taught_it(engine):
+    play_all(engine, singletons.sessions("/shop", NOW))
+    [lesson] = suggest(engine, "Where do I set up my DbContext?", "/shop", NOW)
+    assert "AddScoped" in lesson.text
 
 
 def test_a_skill_is_suggested_with_its_steps(engine):

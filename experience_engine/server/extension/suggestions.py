@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -22,6 +23,7 @@ _LONGEST_TEXT = 1000
 _MOST_COMPARED = 300
 """Only the best lessons are compared by meaning, because agents' prompts wait for the same model."""
 _MODEL_SECONDS = 2.0
+_IDENTIFIER = re.compile(r"\b(?=\w*[a-z][A-Z_])\w{4,}")
 _CODE_SPAN = re.compile(r"`([^`]+)`")
 
 
@@ -34,10 +36,15 @@ class Suggestion:
 
 def suggest(engine: Engine, draft: str, project: str, now: float) -> list[Suggestion]:
     """Returns the most fitting first, and leaves out what the draft already holds."""
-    candidates = [_of_lesson(lesson, project) for lesson in _best_lessons(engine, project, now)]
+    lessons = _best_lessons(engine, project, now)
+    candidates = [_of_lesson(lesson, project) for lesson in lessons]
     # Inserted advice must not draw more advice, so only the person's own words are matched.
     own_words = " ".join(_without_insertions(draft))
     fits = _fits(engine, own_words, [candidate.text for candidate in candidates])
+    identifiers = set(_IDENTIFIER.findall(own_words))
+    for index, lesson in enumerate(lessons):
+        if not identifiers.isdisjoint(_identifiers_of(lesson, project)):
+            fits[index] = max(fits[index], CLOSE_IN_MEANING)
     ranked = sorted(zip(fits, candidates, strict=True), key=lambda pair: -pair[0])
     found = [candidate for fit, candidate in ranked if fit >= CLOSE_IN_MEANING][:MOST_LESSONS]
     found += _skills(engine, own_words, project)
@@ -56,6 +63,7 @@ def _without_insertions(draft: str) -> list[str]:
 
 def _best_lessons(engine: Engine, project: str, now: float) -> list[Lesson]:
     """The project's active lessons, best first. One about a single agent's sandbox is no use in a chat."""
+    root = project if os.path.isabs(project) else ""  # a project with a remote has no one folder
     scored = [
         (score(lesson, now), lesson)
         for lesson in engine.lessons
@@ -63,6 +71,7 @@ def _best_lessons(engine: Engine, project: str, now: float) -> list[Lesson]:
         and lesson.applies_in(project)
         and lesson.advice_in(project)
         and not lesson.host
+        and not engine.matcher.is_outdated(lesson, root)
     ]
     return [lesson for points, lesson in sorted(scored, key=lambda pair: -pair[0]) if points >= SPEAKS_FROM]
 
@@ -74,6 +83,12 @@ def _of_lesson(lesson: Lesson, project: str) -> Suggestion:
     if lesson.trigger and is_own and not lesson.stated and lesson.tier is not Tier.PRINCIPLE:
         text = f"When {lesson.trigger.describe()}: {text}"
     return Suggestion("rule" if lesson.claim is Claim.WISH else "lesson", shorten(text, _LONGEST_TEXT))
+
+
+def _identifiers_of(lesson: Lesson, project: str) -> list[str]:
+    """Finds the names of code, such as `DbContext`, in a lesson and in the edits that taught it."""
+    edits = (example.bad for example in lesson.examples if example.path)
+    return _IDENTIFIER.findall(" ".join([lesson.advice_in(project), *edits]))
 
 
 def _skills(engine: Engine, draft: str, project: str) -> list[Suggestion]:
