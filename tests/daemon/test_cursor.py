@@ -34,25 +34,24 @@ class Cursor:
 
 def test_it_is_answered_in_its_own_format_and_once_an_event(xp):
     cursor = Cursor(xp)
-    xp.transcript(
-        Story(xp.project).fails("./pack --turbo a", "Error: unknown flag: --turbo").runs("./pack a")
-    )
+    story = Story(xp.project).fails("git log --one-line", "fatal: unrecognized argument: --one-line")
+    xp.transcript(story.runs("git log --oneline"))
     xp.run("setup", "--yes", "--agent", "claude")
     [advice] = cursor.send("preToolUse", conversation_id="through Claude Code's hook")
     assert list(advice) == ["additional_context"]
-    assert "--turbo" in advice["additional_context"]
+    assert "--oneline" in advice["additional_context"]
 
     xp.run("setup", "--yes", "--mcp", "--agent", "cursor")
     checks = xp.run("doctor", check=False).stdout.splitlines()
     assert ["its hook answers" in line for line in checks if "Cursor" in line] == [True]
     xp.run("remember", "Markers belong to the release script.", "--command", "touch")
-    xp.run("remember", "Check Go code.", "--after-edit", "*.go", "--needs", "./pack check")
+    xp.run("remember", "Check Go code.", "--after-edit", "*.go", "--needs", "make check")
 
     [briefing] = cursor.send("sessionStart")
     assert "Markers belong" in briefing["additional_context"]
     assert cursor.send("beforeSubmitPrompt") == []
     [fix] = cursor.send("postToolUseFailure", conversation_id="another")
-    assert "--turbo" in fix["additional_context"]
+    assert "--oneline" in fix["additional_context"]
 
     touch = {"tool_input": {"command": "touch marker"}}
     [refusal] = cursor.send("preToolUse", **touch)
@@ -64,7 +63,7 @@ def test_it_is_answered_in_its_own_format_and_once_an_event(xp):
     cursor.send("postToolUse", tool_name="Write", tool_input=write, tool_output='{"success": true}')
     assert cursor.send("stop", status="aborted") == []
     [sent_back] = cursor.send("stop")
-    assert "./pack check" in sent_back["followup_message"]
+    assert "make check" in sent_back["followup_message"]
     assert cursor.send("beforeSubmitPrompt", prompt=sent_back["followup_message"]) == []
     assert cursor.send("stop", loop_count=1) == []
 
