@@ -205,13 +205,10 @@ class Lesson:
     def missing_program(self) -> str:
         """The program that it says is not installed on the machine, if that is what it says."""
         trigger = self.trigger
-        if (
-            self.machine
-            and isinstance(trigger, CommandTrigger)
-            and not (trigger.subcommand or trigger.having)
-        ):
-            return trigger.program
-        return ""
+        if not self.machine or not isinstance(trigger, CommandTrigger):
+            return ""
+        is_about_use = trigger.subcommand or trigger.having or trigger.without not in ((), ("via:*",))
+        return "" if is_about_use else trigger.program
 
     @property
     def is_due_for_promotion(self) -> bool:

@@ -25,7 +25,10 @@ def culprit_of(parsed: ParsedCall) -> Command | None:
         program = failure.named.rpartition("/")[2]
         return next((command for command in commands if command.program == program), None)
     commands = [command for command in commands if not command.wraps]
-    return _named_by(failure, commands) if failure.named else _likeliest(parsed, failure, commands)
+    named = _named_by(failure, commands) if failure.named else None
+    # A missing path may be one that the program looks for by itself.
+    may_guess = not failure.named or failure.cause is Cause.MISSING_PATH
+    return named or (_likeliest(parsed, failure, commands) if may_guess else None)
 
 
 def argument_named(command: Command, named: str) -> str:
@@ -59,7 +62,7 @@ def same_job(bad: Command, other: Command) -> bool:
     if bad.subcommand == other.subcommand or (bad.operands and bad.operands == other.operands):
         return True
     return any(
-        one.subcommand and not two.subcommand and two.runs(one.subcommand)
+        len(one.subcommand) > len(two.subcommand) and two.runs(one.subcommand)
         for one, two in ((bad, other), (other, bad))
     )
 

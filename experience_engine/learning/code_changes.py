@@ -13,6 +13,7 @@ from experience_engine.core.history import History
 from experience_engine.core.quoting import ticked
 from experience_engine.core.rewrites import Rewrite
 from experience_engine.core.triggers import CodeTrigger
+from experience_engine.learning.statements import clauses, is_lasting
 
 _MOST_NAMES = 5
 """When more names than this went, no one of them can be called the mistake."""
@@ -38,7 +39,7 @@ class Name:
             return False
         is_applied = self.after[:1] in ("(", "<", "!", ".") or self.after[:2] == "::"
         is_applied = is_applied or (self.after[:1] == "=" and "(" in self.before)
-        return is_applied or self.before.endswith(("@", "::", ".")) or self.text[0].isupper()
+        return is_applied or self.before.endswith(("@", "::", ".", "<")) or self.text[0].isupper()
 
     def is_in(self, reason: str) -> bool:
         return len(self.text) > 2 and contains(reason, self.text)
@@ -122,8 +123,16 @@ def _replacement(old: Name, new: Name | None, rewrite: Rewrite, reason: str, bas
         fix=CodeTrigger((instead,), files=base.files) if new else None,
         subject=types[0] if types and old.after[:1] in "<(" else "",
         is_swap=old.is_used,
-        is_named=old.is_used and (old.is_in(reason) or bool(new and new.is_used and new.is_in(reason))),
+        is_named=_is_named(old, new, reason),
     )
+
+
+def _is_named(old: Name, new: Name | None, reason: str) -> bool:
+    """A plain word turns up in any sentence, so it counts only where the sentence forbids it."""
+    if old.is_used:
+        return old.is_in(reason) or bool(new and new.is_used and new.is_in(reason))
+    is_forbidden = any(clause.forbids and old.is_in(clause.text) for clause in clauses(reason))
+    return is_forbidden and not old.in_string and is_lasting(reason)
 
 
 def _phrase(name: Name, reason: str) -> str:
@@ -135,7 +144,7 @@ def _phrase(name: Name, reason: str) -> str:
         return f"{family[0]}*" if family and family[0] != phrase else phrase
     if re.search(r"[a-z][A-Z]\w{3}|[a-z]_[a-z]{3}", name.text) and not name.before.endswith("@"):
         return name.text  # a name of several words says enough, whatever it is called on
-    owner = re.search(r"(?:\b[A-Z]\w*\.|\w+::|[@.])$", name.before)
+    owner = re.search(r"(?:\b[A-Z]\w*\.|\w+::|[@.<]|: )$", name.before)
     return (owner[0] if owner else "") + name.text + "(" * (name.after[:1] == "(" and len(name.text) < 6)
 
 

@@ -69,7 +69,8 @@ def conditions_of(command: Command) -> list[str]:
     variables = [f"{variable.partition('=')[0]}=" for variable in command.variables]
     runners = [f"via:{runner}" for runner in command.runners]
     toolchain = [arg for arg in command.args[:1] if arg.startswith("+")]
-    return list(dict.fromkeys((*runners, *variables, *toolchain, *command.flags)))
+    empty = [arg for arg in command.args if not arg]
+    return list(dict.fromkeys((*runners, *variables, *toolchain, *command.flags, *empty)))
 
 
 def targets_of(command: Command) -> list[str]:
@@ -86,6 +87,6 @@ def _values_beyond(one: Command, other: Command) -> tuple[str, ...]:
     for previous, arg in pairwise(("", *one.args)):
         is_own_flag = is_flag(arg) and arg.partition("=")[0] not in other.flags
         follows_own_flag = takes_value(previous) and previous not in other.args
-        if arg not in other.args and arg != "--" and not is_own_flag and not follows_own_flag:
+        if arg not in (*other.args, "--", "") and not is_own_flag and not follows_own_flag:
             found.append(arg)
     return tuple(found)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
+from experience_engine.core import programs
 from experience_engine.core.calls import ParsedCall
 from experience_engine.core.episodes import Episode, Part
 from experience_engine.core.failures import Cause, Failure
@@ -58,7 +59,8 @@ class FailedCall:
 
     @property
     def scope(self) -> Scope:
-        return Scope(project=self.episode.project)
+        is_system_tool = bool(self.culprit and self.culprit.program in programs.SYSTEM_TOOLS and self.change)
+        return Scope(project=self.episode.project, machine=self.machine if is_system_tool else "")
 
     @property
     def worked(self) -> str:

@@ -46,13 +46,17 @@ def _was_stopped(proposal: Proposal) -> bool:
     return proposal.claim is Claim.FAILURE and not is_step and bad is not None and is_protection(bad)
 
 
-def _unsafe_call(proposal: Proposal, good: ParsedCall) -> str:
+def _failed_call(proposal: Proposal) -> ParsedCall | None:
     bad = proposal.bad.call if proposal.bad else None
+    return bad if bad and bad.failure else None
+
+
+def _unsafe_call(proposal: Proposal, good: ParsedCall) -> str:
     programs = {command.program for command in good.acts}
     calls = [part.call for episode in proposal.episodes for part in episode.parts if part.call]
     # A protection may have said no to a try between the first failure and the fix.
     tries = [call for call in calls if call.failure and any(act.program in programs for act in call.acts)]
-    for failed in (bad, *tries):
+    for failed in (_failed_call(proposal), *tries):
         if reason := unsafe_fix(failed, good):
             return reason
     return "the fix goes around a guard" if good.commands and evades_guard(good) else ""

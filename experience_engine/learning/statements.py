@@ -22,7 +22,7 @@ _LEAD_INS = (
 """What may come before a directive."""
 _DIRECTIVES = (
     r"(?:always|never) (?!mind\b|\w+ed\b)",
-    r"do not|don'?t|not (?:commit|push|use|run)|(?:stop|quit) \w+ing|avoid|only|no (?:more )?\S",
+    r"do not|don'?t|(?<=you )not|(?<=we )not|(?:stop|quit) \w+ing|avoid|only|no (?:more )?\S",
     r"(?:make|be) sure|remember to|(?:i )?prefer|ask\b.*\bbefore",
     r"use\b.*\b(?:not|never|instead of|rather than)",
     r"we (?:only |always )?(?:use|prefer|run|write|commit|push)|we (?:never|don'?t|do not) (?!need|know)",

@@ -10,7 +10,7 @@ from experience_engine.core.lessons import Claim
 from experience_engine.core.proposals import Proposal, Proposer, Scope
 from experience_engine.core.quoting import sentences
 from experience_engine.core.triggers import Trigger
-from experience_engine.learning.statements import is_one_off
+from experience_engine.learning.statements import is_one_off, rule_sentences
 
 _LONGEST_CORRECTION = 400
 _SHORTEST_CORRECTION = 12
@@ -18,7 +18,8 @@ _MOST_LINES = 3
 _AGREES = re.compile(r"(?i)\W*(?:ok|okay|alright|yes|yeah|yep|great|good|nice|thanks|perfect)\b(?!\W+but\b)")
 _REQUEST = re.compile(
     r"(?i)\W*(?:(?:ok|okay|and|also|now|so|hmm+|yes|yeah|great|please)\W+)*"
-    r"(?:(?:can|could|should|shall|do|would) (?:we|you)\b|let'?s\b|i(?:'d| would| want| think)\b|maybe\b)"
+    r"(?:(?:can|could|should|shall|do|would) (?:we|you)\b(?! (?:not|stop|never|always)\b)|"
+    r"let'?s\b|i(?:'d| would| want| think)\b|maybe\b)"
 )
 
 
@@ -43,6 +44,7 @@ def may_correct(episode: Episode) -> bool:
     if _AGREES.match(text) or _REQUEST.match(text) or text.count("\n") > _MOST_LINES:
         return False
     stated = [one for one in sentences(text) if one[-1] not in "?？" and not _REQUEST.match(one)]
+    stated += rule_sentences(text)
     return len("".join(stated).encode(errors="replace")) >= _SHORTEST_CORRECTION
 
 

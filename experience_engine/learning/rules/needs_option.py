@@ -30,7 +30,7 @@ _PLACE = re.compile(r"localhost|127\.0\.0\.1|(?:^|[:=])\d{4,5}\b")
 
 
 def propose(failed: FailedCall, past: Past) -> Proposal | None:
-    change = failed.rerun
+    change = failed.change if failed.change and failed.change.same_job else None
     if (
         change is None
         or change.dropped
@@ -39,7 +39,7 @@ def propose(failed: FailedCall, past: Past) -> Proposal | None:
         return None
     added = _options_added(change)
     named = [condition for condition in added if _is_named(condition, failed.reason)]
-    if not added or (change.old_values and not named):
+    if not (named or (added and _is_only_change(change))):
         return None
     needed = (named or added)[-1]
     triggers = list(_candidates(failed, change, needed, past))
@@ -50,6 +50,11 @@ def propose(failed: FailedCall, past: Past) -> Proposal | None:
         portable=fault if is_portable(needed) else "",
         doubt=_doubt(failed, change, bool(named)),
     )
+
+
+def _is_only_change(change: Difference) -> bool:
+    """The project's own program changes between two runs, whatever it is given."""
+    return not change.old_values and not change.bad.runs_own_code
 
 
 def _options_added(change: Difference) -> list[str]:
@@ -86,8 +91,12 @@ def _candidates(failed: FailedCall, change: Difference, needed: str, past: Past)
     rest = change.bad.args[len(change.bad.subcommand) :]
     if len(rest) == 1 and rest[0] in _RESUMING:
         yield replace(lacking, having=rest)
+    if not needed:  # an empty argument is the value of the flag before it
+        yield replace(lacking, having=(change.good.args[change.good.args.index("") - 1],))
     if _is_for_whole_program(failed, change, needed, past):
         yield whole_program
+    if len(change.good.subcommand) < len(change.bad.subcommand):  # it went in front of the last verb
+        yield replace(lacking, subcommand=change.good.subcommand)
     occasions = [replace(lacking, having=(occasion,)) for occasion in _occasions(rest, failed.reason)]
     # With no subcommand to go by, what the error names is the likelier reason for the need.
     yield from (lacking, *occasions) if change.bad.subcommand else (*occasions, lacking)
@@ -106,11 +115,9 @@ def _occasions(args: tuple[str, ...], error: str) -> Iterator[str]:
 
 
 def _is_for_whole_program(failed: FailedCall, change: Difference, needed: str, past: Past) -> bool:
-    """Whether it configures the program, goes before the subcommand, or was given to other subcommands."""
+    """Whether it configures the program, or has been given to other subcommands too."""
     if needed.lower().startswith(f"{change.bad.program}_") or _CONFIGURES.search(needed):
         return change.bad.program != "git"
-    if change.good.args[:1] and change.good.args[0].partition("=")[0] == needed:
-        return True
     uses = past.history.backtest(CommandTrigger(change.bad.program, having=(needed,)), failed.episode.project)
     commands = (command for trace in uses.went_well for command in trace.parsed().commands)
     return len({command.name for command in commands if needed in conditions_of(command)}) > 1

@@ -15,6 +15,7 @@ from experience_engine.core.proposals import Proposal
 from experience_engine.core.quoting import ticked
 from experience_engine.core.shell import Command
 from experience_engine.core.triggers import CommandTrigger
+from experience_engine.learning.differences import Difference
 from experience_engine.learning.failed_calls import FailedCall
 from experience_engine.learning.rules.base import Past
 
@@ -28,7 +29,7 @@ def propose(failed: FailedCall, past: Past) -> Proposal | None:
     if command is None or command.runners or command.program in programs.READERS:
         return None
     if failed.change:
-        runner = "".join(failed.change.good.runners[-1:]) if failed.change.same_job else ""
+        runner = _runner_added(failed.change)
         seen = ""
     else:
         runner, runs = _usual_runner(failed, command, past)
@@ -38,8 +39,18 @@ def propose(failed: FailedCall, past: Past) -> Proposal | None:
     fault = _instruction(command.program, runner)
     whole_program = CommandTrigger(command.program, without=("via:*",))
     narrow = replace(whole_program, subcommand=command.subcommand)
-    proposal = failed.proposal(fault + seen, whole_program, narrow, portable="" if "/" in runner else fault)
-    return replace(proposal, fix=CommandTrigger(command.program, having=(f"via:{runner}",)))
+    proposal = failed.proposal(
+        fault + seen, whole_program, narrow, portable=fault if runner in programs.RUNNERS else ""
+    )
+    return replace(proposal, fix=proposal.fix or CommandTrigger(command.program, having=(f"via:{runner}",)))
+
+
+def _runner_added(change: Difference) -> str:
+    """Any program is a runner if it is given the whole command, as `docker compose exec app` is."""
+    bad, good = change.bad.typed, change.good.typed
+    if len(good) > len(bad) and good[-len(bad) :] == bad:
+        return " ".join(good[: -len(bad)])
+    return "".join(change.good.runners[-1:]) if change.same_job else ""
 
 
 def _instruction(program: str, runner: str) -> str:

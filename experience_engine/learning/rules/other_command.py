@@ -28,7 +28,10 @@ def propose(failed: FailedCall, past: Past) -> Proposal | None:
     good = change.good
     instead = ticked(" ".join((*good.wrappers[-1:], good.typed[0], *good.subcommand)))
     fault = f"Use {instead} here, not {command_name(change.base)}."
-    is_next_step = change.bad.program == good.program and not good.name.startswith(change.bad.name)
+    is_refined = (
+        good.name.startswith(change.bad.name) or good.args[-len(change.bad.args) :] == change.bad.args
+    )
+    is_next_step = change.bad.program == good.program and not is_refined
     return failed.proposal(
         fault,
         *candidates(change),

@@ -7,13 +7,14 @@ Ignores "amend the commit": a request for another action says nothing against th
 from __future__ import annotations
 
 from dataclasses import replace
+from itertools import pairwise
 
 from experience_engine.core.conditions import contains, describe_condition
 from experience_engine.core.episodes import Episode, Part
 from experience_engine.core.lessons import Example
 from experience_engine.core.proposals import Proposal
 from experience_engine.core.quoting import ticked
-from experience_engine.core.shell import is_flag
+from experience_engine.core.shell import is_flag, takes_value
 from experience_engine.core.triggers import CommandTrigger
 from experience_engine.learning.blame import another_try
 from experience_engine.learning.differences import Difference, difference
@@ -55,11 +56,24 @@ def _named_change(change: Difference, said: str, declined: bool) -> tuple[Comman
     if change.bad.program != change.good.program:
         is_named = declined or contains(said, change.bad.program) or contains(said, change.good.program)
         return (change.base, f"Use {ticked(change.good.name)} here, not {name}.") if is_named else None
+    if swapped := _named_value(change, said):
+        trigger = replace(change.base, having=(swapped[0],))
+        return trigger, f"Give {name} {ticked(swapped[1])} here, not {ticked(swapped[0])}."
+    if change.same_job:
+        return _named_option(change, said)
+    verbs = (*change.bad.subcommand[-1:], *change.good.subcommand[-1:])
+    is_named = len(verbs) == 2 and all(contains(said, verb) for verb in verbs) and is_lasting(said)
+    return (change.base, f"Use {ticked(change.good.name)} here, not {name}.") if is_named else None
+
+
+def _named_value(change: Difference, said: str) -> tuple[str, str] | None:
+    """The value that went and the one that came, if the person named both, or the new value of one flag."""
     old, new = ([value for value in values if contains(said, value)] for values in _values(change))
-    if old and new:
-        trigger = replace(change.base, having=(old[0],))
-        return trigger, f"Give {name} {ticked(new[0])} here, not {ticked(old[0])}."
-    return _named_option(change, said) if change.same_job else None
+    before = dict(pairwise(change.bad.args))
+    for flag, value in pairwise(change.good.args):
+        if value in new and takes_value(flag) and " " not in before.get(flag, " "):
+            return before[flag], value
+    return (old[0], new[0]) if old and new else None
 
 
 def _values(change: Difference) -> tuple[list[str], list[str]]:

@@ -81,7 +81,7 @@ def _named_command(episode: Episode) -> tuple[Trigger, ...]:
     said = stems(message)
     for command in (command for part in calls_before(episode) if part.call for command in part.call.acts):
         named = [
-            arg for arg in (*command.flags, *targets_of(command)) if len(arg) > 2 and contains(message, arg)
+            arg for arg in (*command.flags, *targets_of(command)) if len(arg) > 1 and contains(message, arg)
         ]
         if named and stem((command.subcommand or (command.program,))[-1]) in said:
             return (CommandTrigger(command.program, command.subcommand, (named[-1],)),)

@@ -21,6 +21,8 @@ from experience_engine.learning.wording import command_name
 _PIECE = re.compile(r"[\w.-]+")
 _PASSING = re.compile(r"^/(?:tmp|var|private)/|\$|\b[0-9a-f]{7,}\b|/\d+(?:/|$)")
 _MOST_PIECES = 2
+_MOST_READ = 300
+"""Further down, a long output repeats its arguments without blaming them."""
 
 
 def propose(failed: FailedCall, past: Past) -> Proposal | None:
@@ -28,7 +30,7 @@ def propose(failed: FailedCall, past: Past) -> Proposal | None:
     value = _changed_value(change) if change else ""
     if not (change and value) or failed.failure.cause in (Cause.CHECK, Cause.MISSING_PATH):
         return None
-    lost, named = _lost_pieces(value, change.good.text, failed.failure.line)
+    lost, named = _lost_pieces(value, change.good.text, failed.reason[:_MOST_READ])
     # What was tried again and again, and was all that changed, is to blame even if the error is silent.
     if not named and (failed.tries < LOOP or len(lost) != 1):
         return None
