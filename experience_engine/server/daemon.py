@@ -24,7 +24,7 @@ from experience_engine.server.follower import Follower
 from experience_engine.server.watcher import Watcher
 from experience_engine.settings import Settings
 from experience_engine.storage.database import open_database
-from experience_engine.storage.errors import SpooledError, StoreError
+from experience_engine.storage.errors import StoreError
 from experience_engine.storage.keys import PASSPHRASE_VARIABLE, Keys
 from experience_engine.storage.store import Store, key_source
 
@@ -125,8 +125,8 @@ class Daemon:
                 try:
                     self.engine.store.save()
                     is_safe = True
-                except SpooledError:
-                    is_safe = True
+                except StoreError as error:
+                    is_safe = error.is_spooled
                     raise
             self.has_unsaved_request &= not is_safe
             return "" if is_safe else self.troubles["store"]

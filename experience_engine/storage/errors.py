@@ -6,9 +6,8 @@ from experience_engine.core.errors import ExperienceError
 class StoreError(ExperienceError):
     """The store cannot be opened, read or written. Whatever was not saved is still waiting."""
 
-
-class SpooledError(StoreError):
-    """The server could not take the changes, which are safe in a local file until it can."""
+    is_spooled = False
+    """The changes are safe in a local file until the server can take them."""
 
 
 class LockedError(StoreError):

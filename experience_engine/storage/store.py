@@ -17,7 +17,7 @@ from experience_engine.memory.errors import DecryptionError
 from experience_engine.memory.migrations import exclusive
 from experience_engine.storage.blobs import BlobStore
 from experience_engine.storage.database import Database, scratch_database
-from experience_engine.storage.errors import LockedError, SpooledError, StoreError
+from experience_engine.storage.errors import LockedError, StoreError
 from experience_engine.storage.merge import merge
 from experience_engine.storage.on_demand import OnDemand
 from experience_engine.storage.redaction import redact_if_owed
@@ -167,8 +167,10 @@ class Store:
                     self.database.owe_scrub(connection)
         except StoreError as error:
             self._spool(*self._changes())
-            if self.database.spool and not isinstance(error, LockedError):
-                raise SpooledError(str(error)) from None
+            # A spool under a key that a teammate has replaced cannot be read after a restart.
+            error.is_spooled = bool(self.database.spool) and not (
+                self.encrypted and isinstance(error, LockedError)
+            )
             raise
         self._revision = revision
         for (name, id), record in changed.items():

@@ -87,9 +87,8 @@ def test_purging_a_lesson_leaves_no_trace_and_the_same_history_does_not_bring_it
 
 
 def test_purging_a_project_erases_it_and_no_other(xp):
-    xp.learn(
-        wrong_tool("zanzibar", root="/home/dev/quux"), Story(xp.project).says("Always be brief, please.")
-    )
+    xp.learn(wrong_tool("zanzibar", root="/home/dev/quux"))
+    xp.run("remember", "Always be brief.")
     xp.run("forget", "--purge", "--project", "quux")
     assert holders(xp, "zanzibar") == holders(xp, "quux") == []
     assert len(xp.json("list")) == 1
