@@ -9,9 +9,10 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import lru_cache
 from typing import TypeVar, cast
 
-from ahocorasick_rs import AhoCorasick
+from ahocorasick_rs import AhoCorasick, Implementation
 
 from experience_engine.core.events import Call, Change, Message
 from experience_engine.core.secret_rules import RULES
@@ -24,7 +25,9 @@ E = TypeVar("E", bound=Message | Call)
 _CUES = [(cue, finder) for cues, finder in RULES for cue in cues]
 _CONTROL_CUES = [chr(code) for code in (*range(9), 11, 12, *range(14, 32), *range(0x7F, 0xA0))]
 _DIRECTION_CUES = [chr(code) for code in (*range(0x202A, 0x202F), *range(0x2066, 0x206A))]
-_SCANNER = AhoCorasick([cue for cue, _ in _CUES] + _CONTROL_CUES + _DIRECTION_CUES)
+_SCANNER = AhoCorasick(
+    [cue for cue, _ in _CUES] + _CONTROL_CUES + _DIRECTION_CUES, implementation=Implementation.DFA
+)
 _UNPRINTABLE = re.compile(
     r"(?:\x1b\[|\x9b)[0-?]*+[ -/]*+[@-~]"  # colours and cursor moves
     r"|\x1b[\]PX^_][^\x07\x1b\n]*+(?:\x07|\x1b\\)?"  # titles, links and clipboard writes
@@ -38,7 +41,8 @@ _ABOUT_SECRETS = re.compile(
 )
 """A command or a file that may hold a secret with no name beside it."""
 _LONE_VALUE = re.compile(r"^(?: *\d+[\t→])?(\S{6,200})\r?$", re.MULTILINE)
-_LONGEST_LONE_TEXT = 1000
+_LONGEST_LONE_TEXT = 400
+_SHORT = 150
 MAX_CUES = 5000
 """A text is blanked from its next cue on, which bounds the work without letting a secret through."""
 _LONGEST_LEAD = 200
@@ -78,7 +82,7 @@ class Redactor:
         self.secrets: list[str] = []
 
     def redact(self, text: str) -> str:
-        if not text:
+        if len(text) <= _SHORT and _is_clean(text):
             return text
         text, hits = _scan(text)
         if not (spans := _merged(text, hits)):
@@ -111,6 +115,13 @@ def _redact_call(call: Call) -> Call:
         # An error often repeats the value that it was given, with nothing to say what that is.
         call = _with_texts(call, redactor.drop_repeats)
     return call if arguments == call.arguments else replace(call, arguments=arguments)
+
+
+@lru_cache(maxsize=4096)
+def _is_clean(text: str) -> bool:
+    """Answers from memory for the paths, names and short commands that make up most of a history's texts."""
+    printable, hits = _scan(text)
+    return printable == text and not _merged(text, hits)
 
 
 def _scan(text: str) -> tuple[str, list[tuple[int, int, int]]]:

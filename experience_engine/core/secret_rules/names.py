@@ -131,10 +131,14 @@ def _is_secret(found: re.Match[str], name: str, kind: Kind, value: str, before: 
     if _LABEL.match(value) and " " in value:
         return False
     if name.lower() in _ALSO_PLAIN_WORDS:
-        return name.lower() in ("pass", "pw") and "=" in (found["firm"] or "") and value.isalpha()
+        return _is_assigned_a_word(found, name, value)
     if kind is Kind.PASSWORD:
         return _is_plain_password(found, name, value, before)
     return bool(found["firm"]) and _is_plain_token(found, name, value)
+
+
+def _is_assigned_a_word(found: re.Match[str], name: str, value: str) -> bool:
+    return name.lower() in ("pass", "pw") and "=" in (found["firm"] or "") and value.isalpha()
 
 
 def _is_setting(found: re.Match[str], name: str, before: str) -> bool:
