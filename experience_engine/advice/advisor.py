@@ -12,7 +12,7 @@ from experience_engine.advice import excerpts, notes, steps, wording
 from experience_engine.advice.briefing import briefing
 from experience_engine.advice.ledger import Entry, Kind, Ledger
 from experience_engine.advice.loops import LOOP_AT, Loops
-from experience_engine.advice.matching import Force, Match, Matcher, full_force
+from experience_engine.advice.matching import MOST_STEPS, Force, Match, Matcher, full_force
 from experience_engine.core.calls import ParsedCall
 from experience_engine.core.events import Outcome, Project
 from experience_engine.core.lesson_index import UNTRIGGERED
@@ -22,9 +22,6 @@ from experience_engine.core.redact import redact, redact_event
 from experience_engine.core.triggers import STEPS, CodeTrigger
 from experience_engine.owed.debts import Debt
 from experience_engine.owed.sessions import Sessions
-
-MOST_STEPS = 20
-"""One message lists this many owed steps at most, the most often asked for first."""
 
 Offers = Callable[[str, str], tuple[str, str] | None]
 """For a prompt and a project, the id and the text of a skill or case that is worth offering."""

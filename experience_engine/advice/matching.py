@@ -29,6 +29,8 @@ from experience_engine.owed.debts import Debt
 from experience_engine.owed.work import Work
 
 MOST_LESSONS = 3
+MOST_STEPS = 20
+"""One message lists this many owed steps at most."""
 SAID_ENOUGH = 2
 """A wish that the person made in this many sessions has full force."""
 
@@ -208,11 +210,13 @@ def _chosen(matches: list[Match], parsed: ParsedCall) -> list[Match]:
     for match in matches:
         if match.force is Force.SILENT:
             silent.append(match)
-        elif better := next((other for other in speaking if _overlap(other.lesson, match.lesson)), None):
+        elif len(speaking) < MOST_STEPS and (
+            better := next((other for other in speaking if _overlap(other.lesson, match.lesson)), None)
+        ):
             silent.append(replace(match, force=Force.SILENT, why=f"{better.lesson.short_id} speaks for it"))
-        elif len(speaking) >= MOST_LESSONS and not match.debt:
+        elif len(speaking) >= (MOST_STEPS if match.debt else MOST_LESSONS):
             silent.append(
-                replace(match, force=Force.SILENT, why=f"only {MOST_LESSONS} lessons speak at once")
+                replace(match, force=Force.SILENT, why=f"only {len(speaking)} lessons speak at once")
             )
         else:
             speaking.append(match)

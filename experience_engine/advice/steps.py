@@ -13,7 +13,7 @@ from experience_engine.core.calls import ParsedCall
 from experience_engine.core.lessons import Lesson
 from experience_engine.core.moments import Ask
 from experience_engine.core.triggers import StepTrigger
-from experience_engine.owed.debts import Debt, Debts, debt_before
+from experience_engine.owed.debts import Debt, Debts, debts_before
 from experience_engine.owed.spelling import commands_in
 from experience_engine.owed.work import Work
 
@@ -58,11 +58,12 @@ def owed_at_end(lessons: Iterable[Lesson], work: Work) -> Iterator[tuple[Lesson,
 
 def owed_before(lessons: Iterable[Lesson], parsed: ParsedCall, work: Work, now: float) -> dict[str, Debt]:
     """Returns what is owed before this call, by the id of the lesson that asks for it."""
+    guarding = [(lesson, step) for lesson in lessons for step in steps_of(lesson) if step.before]
+    debts_at = {line: debts_before(line, parsed, work, now) for line in {step.before for _, step in guarding}}
     return {
         lesson.id: debt
-        for lesson in lessons
-        for step in steps_of(lesson)
-        if step.before and (debt := debt_before(step, parsed, work, now)) and not _is_excused(step, work)
+        for lesson, step in guarding
+        if (debts := debts_at[step.before]) and (debt := debts.of(step)) and not _is_excused(step, work)
     }
 
 

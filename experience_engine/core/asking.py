@@ -42,9 +42,8 @@ def asks_for(message: str, words: Collection[str]) -> bool:
 
     Any inflection counts. "Don't commit" and "look at the last commit" ask for none.
     """
-    if not words or not message:
-        return False
-    for clause in _clauses(message):
+    words = _held_in(message, words)
+    for clause in _clauses(message) if words else ():
         for word in words:
             for found in re.finditer(_inflected(word), clause):
                 if _is_request(_REMINDER.sub("", clause[: found.start()])[-200:]):
@@ -54,6 +53,7 @@ def asks_for(message: str, words: Collection[str]) -> bool:
 
 def waves_off(message: str, words: Collection[str]) -> bool:
     """Tells whether the message says to leave something out, as "no need to run the tests" does."""
+    words = _held_in(message, words)
     for clause in _clauses(message) if words else ():
         for word in words:
             found = re.search(_WAVES_OFF + _inflected(word) + _HAS_NO_OBJECT, clause)
@@ -81,6 +81,12 @@ def closing_question(message: str) -> str:
         if not _OPTION.match(line):
             break
     return ""
+
+
+def _held_in(message: str, words: Collection[str]) -> list[str]:
+    """Keeps the words that occur at all, which spares most messages the patterns."""
+    lowered = message[:_MOST_READ].lower() if words else ""
+    return [word for word in words if word.lower() in lowered]
 
 
 def _clauses(message: str) -> list[str]:

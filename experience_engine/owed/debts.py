@@ -105,16 +105,24 @@ class _Lines:
 
 
 def debt_before(step: StepTrigger, parsed: ParsedCall, work: Work, now: float) -> Debt | None:
-    """Returns what is owed before a call, counting what its line does first (`make lint && git push`)."""
+    debts = debts_before(step.before, parsed, work, now)
+    return debts.of(step) if debts else None
+
+
+def debts_before(line: str, parsed: ParsedCall, work: Work, now: float) -> Debts | None:
+    """Gives the debts at the point where a call runs the line's command, or None if it never does.
+
+    What the call does first counts, as in `make lint && git push`.
+    """
     commands = [command for command in parsed.commands if command.program and not command.wraps]
     for position, command in enumerate(commands):
-        if is_named_in(step.before, command):
+        if is_named_in(line, command):
             pipefail = "pipefail" in parsed.call.command
             earlier = [
                 (commands[at], stops_line_on_failure(commands[at : position + 1], pipefail))
                 for at in range(position)
             ]
-            return Debts(work.supposing(earlier, parsed, now) if earlier else work).of(step)
+            return Debts(work.supposing(earlier, parsed, now) if earlier else work)
     return None
 
 

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import posixpath
 import re
+from functools import lru_cache
 
 from experience_engine.core import programs
 from experience_engine.core.calls import ParsedCall
 from experience_engine.core.shell import Command
 from experience_engine.core.syntax import MAX_LENGTH
 
+_MOST_NAMED = 32
+"""Of the files in an inline script or patch."""
 _WRITES_A_FILE = re.compile(
     r"""write_text\(|write_bytes\(|[wW]riteFile|appendFile|File\.write|file_put_contents|, ?["'][wa]b?["']"""
 )
@@ -46,12 +49,17 @@ def _named_targets(command: Command, line: str) -> list[str]:
     if command.program == "touch":
         return command.operands
     if command.program in ("patch", "apply_patch") or command.name == "git apply":
-        return _PATCHED_FILE.findall(line[:MAX_LENGTH])
+        return _PATCHED_FILE.findall(line[:MAX_LENGTH])[:_MOST_NAMED]
     if command.program in programs.INTERPRETERS - programs.SHELLS and not command.wraps:
-        # A script given inline is not run here, so every file that it names may be the one that it writes.
-        script = line[:MAX_LENGTH]
-        return _QUOTED_FILE.findall(script) if _WRITES_A_FILE.search(script) else []
+        return list(_written_by_script(line[:MAX_LENGTH]))
     return []
+
+
+@lru_cache(maxsize=1)  # each interpreter in a line asks about the same line
+def _written_by_script(script: str) -> tuple[str, ...]:
+    """A script given inline is not run here, so every file that it names may be the one that it writes."""
+    names = _QUOTED_FILE.findall(script) if _WRITES_A_FILE.search(script) else []
+    return tuple(dict.fromkeys(names))[:_MOST_NAMED]
 
 
 def _destinations(operands: list[str]) -> list[str]:

@@ -34,6 +34,7 @@ class Sessions(RecordSet[Work]):
         session = ask.session
         if ask.moment is Moment.AFTER_CALL and parsed:
             parsed = _with_redacted_command(parsed)
+            parsed = _without_secrets(parsed)
             no_status = parsed.call.outcome is Outcome.UNKNOWN and session.host in _NO_EXIT_STATUS
             self._change(
                 session, project, lambda work: work.with_call(parsed, now, by_hook=True, no_status=no_status)
@@ -90,6 +91,14 @@ def _with_redacted_command(parsed: ParsedCall) -> ParsedCall:
     if (redacted := redact(command)) == command:
         return parsed
     return ParsedCall(replace(parsed.call, command=redacted), parsed.root, parsed.prompt)
+
+
+def _without_secrets(parsed: ParsedCall) -> ParsedCall:
+    """Redacts a hook's command as its transcript's is, while the whole line can still show what is secret."""
+    line = redact(parsed.call.command)
+    return (
+        parsed if line == parsed.call.command else ParsedCall(replace(parsed.call, command=line), parsed.root)
+    )
 
 
 def _ends(text: str) -> str:

@@ -117,7 +117,7 @@ class Work:
             return self
         update = _Update(self, started=ended if by_hook else parsed.call.at, ended=ended, by_hook=by_hook)
         if outcome is not Outcome.FAILED:
-            for change in parsed.changes:
+            for change in parsed.changes[:MAX_FILES]:
                 update.edit(change.path)
         for command, passed in results(parsed):
             if passed is not False:
@@ -144,20 +144,20 @@ class _Update:
         self._work = work
         self._started = started
         self._by_hook = by_hook
-        self._edits = work.edits
-        self._runs = work.runs
+        self._edits = dict(work.edits)
+        self._runs = dict(work.runs)
         self._edited_at = work.edited_at
         # Hosts stamp the calls of one batch alike, and then the order of arrival is all that there is.
         self._at = work.called_at if 0 <= work.called_at - ended < _SAME_INSTANT else ended
 
     def edit(self, path: str) -> None:
         if is_in_project(path) and len(path) <= MAX_PATH and self._is_news(self._edits.get(path, 0.0)):
-            self._edits = _with_latest(self._edits, path, self._next(), MAX_FILES)
+            _put_last(self._edits, path, self._next(), MAX_FILES)
             self._edited_at = max(self._edited_at, self._at)
 
     def edit_with(self, command: Command, parsed: ParsedCall) -> None:
         for path in files_edited(command, parsed)[:MAX_FILES]:
-            self.edit(redact(path))
+            self.edit(path)
         # A scratch file that was written and removed again leaves nothing to check.
         gone = {
             path for path in files_removed(command, parsed) if self._edits.get(path, self._at + 1) <= self._at
@@ -167,12 +167,12 @@ class _Update:
             self._edited_at = max(self._edits.values(), default=0.0)
 
     def run(self, command: Command, passed: bool, certain: bool) -> None:
-        key = redact(" ".join(words_of(command)))
+        key = " ".join(words_of(command))
         known = self._runs.get(key)
         if known is None or self._is_news(known.at):
-            self._runs = _with_latest(self._runs, key, Run(self._next(), passed, certain), MAX_RUNS)
+            _put_last(self._runs, key, Run(self._next(), passed, certain), MAX_RUNS)
         elif not known.certain and self._at > known.at - SAME_EVENT:
-            self._runs = {**self._runs, key: Run(known.at, passed)}
+            self._runs[key] = Run(known.at, passed)
 
     def finish(self) -> Work:
         work = self._work
@@ -196,11 +196,9 @@ class _Update:
         return self._at
 
 
-def _with_latest(known: Mapping[str, V], key: str, value: V, limit: int) -> dict[str, V]:
-    """Returns a copy that has the key last, and that has dropped its first key if it was full."""
-    latest = dict(known)
-    latest.pop(key, None)
-    latest[key] = value
-    if len(latest) > limit:
-        del latest[next(iter(latest))]
-    return latest
+def _put_last(known: dict[str, V], key: str, value: V, limit: int) -> None:
+    """Puts the key last, and drops the first one if that makes too many."""
+    known.pop(key, None)
+    known[key] = value
+    if len(known) > limit:
+        del known[next(iter(known))]

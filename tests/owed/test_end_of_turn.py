@@ -166,3 +166,12 @@ def test_a_glob_may_name_a_folder_or_a_file_in_any_folder(engine):
     paths = ("packages/api/proto/a.proto", "tools/go.mod", "packages/api/main.go", "cargo.mod")
     owed = [bool(Living(engine).says("Go").edits(path, "", "x").stops()) for path in paths]
     assert owed == [True, True, False, False]
+
+
+def test_no_secret_from_a_hook_is_kept(engine):
+    secret = "Zq8;kV3$mN7pLw2"
+    session = Living(engine, by="hooks").says(f"Log in with password={secret[4:]}")
+    session.runs(f"mysql --password '{secret}' shop").sync()
+    (work,) = engine.sessions
+    assert "mysql" in repr(work)
+    assert secret[-7:] not in repr(work)
