@@ -210,14 +210,11 @@ def _chosen(matches: list[Match], parsed: ParsedCall) -> list[Match]:
     for match in matches:
         if match.force is Force.SILENT:
             silent.append(match)
-        elif len(speaking) < MOST_STEPS and (
-            better := next((other for other in speaking if _overlap(other.lesson, match.lesson)), None)
-        ):
-            silent.append(replace(match, force=Force.SILENT, why=f"{better.lesson.short_id} speaks for it"))
         elif len(speaking) >= (MOST_STEPS if match.debt else MOST_LESSONS):
-            silent.append(
-                replace(match, force=Force.SILENT, why=f"only {len(speaking)} lessons speak at once")
-            )
+            why = f"only {len(speaking)} lessons speak at once"
+            silent.append(replace(match, force=Force.SILENT, why=why))
+        elif better := next((other for other in speaking if _overlap(other.lesson, match.lesson)), None):
+            silent.append(replace(match, force=Force.SILENT, why=f"{better.lesson.short_id} speaks for it"))
         else:
             speaking.append(match)
     return speaking + silent

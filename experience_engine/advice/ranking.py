@@ -25,7 +25,7 @@ class Term:
 
 def rank(lesson: Lesson, now: float, languages: Collection[str] = ()) -> tuple[Term, ...]:
     """Lists the terms of its score. `languages` are those of the files that the call touches."""
-    return tuple(_terms(lesson, now, languages))
+    return (*_evidence_terms(lesson, now), *_standing_terms(lesson, languages))
 
 
 def total(terms: Collection[Term]) -> float:
@@ -40,7 +40,7 @@ def languages_of(lesson: Lesson) -> set[str]:
     return {code.language(example.path) for example in lesson.examples if example.path}
 
 
-def _terms(lesson: Lesson, now: float, languages: Collection[str]) -> Iterator[Term]:
+def _evidence_terms(lesson: Lesson, now: float) -> Iterator[Term]:
     confirmed, refuted = lesson.times(Verdict.CONFIRMED), lesson.times(Verdict.REFUTED)
     yield Term(
         "confidence", round(lesson.confidence, 3), f"{len(confirmed)} confirmed, {len(refuted)} refuted"
@@ -60,6 +60,9 @@ def _terms(lesson: Lesson, now: float, languages: Collection[str]) -> Iterator[T
             -min(round((0.08 if confirmed else 0.14) * ignores, 2), 0.32),
             f"ignored {ignores}× since it was confirmed",
         )
+
+
+def _standing_terms(lesson: Lesson, languages: Collection[str]) -> Iterator[Term]:
     if languages and (own := languages_of(lesson)):
         same = not own.isdisjoint(languages)
         yield Term("domain", 0.05 if same else -0.1, f"learned on {', '.join(sorted(own))} files")
