@@ -137,4 +137,5 @@ def names(path: str, glob: str) -> bool:
 
 @lru_cache(maxsize=2048)
 def _fixed_text(glob: str) -> str:
-    return max((part.strip("/") for part in re.split(r"[*?]", glob)), key=len)
+    """Returns the longest text that every path which fits must hold. `**/` may stand for no folder at all."""
+    return max((part.lstrip("/") for part in re.split(r"[*?]", glob.rstrip("/"))), key=len)
