@@ -22,7 +22,7 @@ from experience_engine.storage.store import Store
 
 LESSONS = 10_000
 ON_CODE = 200
-PAGES = ("/", "/saves", "/lessons", "/lessons?page=200", "/lessons?q=deploy", "/evolution", "/try")
+PAGES = ("/", "/review", "/saves", "/lessons", "/lessons?page=200", "/lessons?q=deploy", "/evolution", "/try")
 
 
 def fill(engine: Engine) -> None:

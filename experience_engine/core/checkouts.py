@@ -24,9 +24,10 @@ class Checkouts(RecordSet[Checkout]):
         self._writer = writer
 
     def note(self, project: Project) -> None:
-        if project.id and posixpath.isabs(project.root) and self.root_of(project.id) != project.root:
-            root = project.root.encode(errors="replace").decode()  # a path may be any bytes
-            self.put(Checkout(make_id(self._writer, project.id), project.id, root))
+        root = project.root.encode(errors="replace").decode()  # a path may be any bytes
+        checkout = Checkout(make_id(self._writer, project.id), project.id, root)
+        if project.id and posixpath.isabs(root) and self.get(checkout.id) != checkout:
+            self.put(checkout)
 
     def root_of(self, project: str) -> str:
         """Returns the project's folder, or nothing if none is known."""

@@ -4,7 +4,7 @@ import sys
 import httpx
 from playwright.sync_api import expect
 
-from experience_engine.server.dashboard.passes import TICKET_SECONDS, VISIT_SECONDS, Passes
+from experience_engine.server.dashboard.sign_ins import TICKET_SECONDS, VISIT_SECONDS, SignIns
 
 
 def test_a_visitor_who_is_not_signed_in_sees_only_how_to(page, xp):
@@ -12,6 +12,7 @@ def test_a_visitor_who_is_not_signed_in_sees_only_how_to(page, xp):
     base = xp.call("dashboard")["url"].partition("/sign-in")[0]
     for path in (
         "",
+        "/review",
         "/saves",
         "/lessons",
         f"/lessons/{id}",
@@ -38,6 +39,11 @@ def test_a_link_works_once_and_signing_out_ends_the_visit(page, xp):
     (cookie,) = page.context.cookies()
     assert (cookie["httpOnly"], cookie["sameSite"], cookie["path"]) == (True, "Strict", "/dashboard")
     assert xp.home.token() not in link + cookie["value"] + page.evaluate("JSON.stringify(localStorage)")
+
+    page.goto(base.removesuffix("dashboard"))
+    assert page.url == f"{base}/"
+    page.goto(link)  # used, but this visitor is signed in
+    page.wait_for_url(f"{base}/")
 
     page.get_by_role("button", name="Sign out").click()
     page.wait_for_url(f"{base}/sign-in")
@@ -72,11 +78,11 @@ def test_a_change_needs_the_key_and_our_own_origin_as_well_as_the_cookie(sign_in
 
 
 def test_tickets_and_visits_expire():
-    passes = Passes()
-    assert passes.exchange(passes.ticket(0), TICKET_SECONDS) is None
-    visit = passes.exchange(passes.ticket(0), 1)
-    assert passes.visit(visit.cookie, VISIT_SECONDS) == visit
-    assert passes.visit(visit.cookie, VISIT_SECONDS + 1) is None
+    sign_ins = SignIns()
+    assert sign_ins.exchange(sign_ins.ticket(0), TICKET_SECONDS) is None
+    visit = sign_ins.exchange(sign_ins.ticket(0), 1)
+    assert sign_ins.visit(visit.cookie, VISIT_SECONDS) == visit
+    assert sign_ins.visit(visit.cookie, VISIT_SECONDS + 1) is None
 
 
 def test_the_command_hands_its_link_to_the_browser(xp, tmp_path):

@@ -9,14 +9,14 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from experience_engine.advice.ledger import Entry, Kind
-from experience_engine.core.lessons import Example, Relation, Verdict
+from experience_engine.core.lessons import Example, Relation, Source, Verdict
 from experience_engine.core.moves import Action, Move
 from experience_engine.core.triggers import CommandTrigger
 from experience_engine.skills.records import Attempt, Case, Part, Skill, Standing
 from tests.support.records import note
 from tests.support.story import Story
 
-LISTS = ("/", "/saves", "/lessons", "/cases", "/skills", "/evolution", "/try")
+LISTS = ("/", "/review", "/saves", "/lessons", "/cases", "/skills", "/evolution", "/try")
 MARKUP = """"'></textarea><img src=x onerror=alert(1)><script>alert(2)</script> `<u>{{ 7 * 7 }}</u>`\u202e"""
 
 
@@ -27,14 +27,21 @@ def link(page, name):
 def test_the_overview_and_the_feed_tell_good_and_bad_alike(lived_in, sign_in, page, xp):
     sign_in()("/?since=all")
     stats = xp.call("stats", since="all")
-    expect(page.locator("h1")).to_have_text(f"{stats['saves']} mistakes stopped before they ran")
-    counted = [stats[name] for name in ("saves", "assists", "false_alarms", "ignored")]
-    assert all(counted)
-    expect(page.locator("a.figure b")).to_have_text(list(map(str, counted)))
+    expect(page.locator("h1")).to_have_text(f"{stats['saves']} mistakes stopped in time")
+    counted = [stats[name] for name in ("saves", "assists", "confirmed", "false_alarms", "ignored")]
+    unsettled = stats["advice"] - sum(counted)
+    expect(page.locator("a.figure b")).to_have_text(list(map(str, [*counted, unsettled])))
 
     page.locator("#chart canvas").wait_for()
     page.locator("#chart .u-over").hover(position={"x": 2, "y": 50})
     expect(page.locator(".legend b")).to_have_text(["1", "1", "0"])
+
+    link(page, "7 days").click()
+    this_week = xp.call("stats", since="7d")["saves"]
+    assert 0 < this_week < stats["saves"]
+    page.locator("a.figure", has_text="Saves").click()
+    expect(page.locator(".advice")).to_have_count(this_week)
+    link(page, "All time").click()
 
     link(page, "False alarms").click()
     expect(page.locator(".advice")).to_have_text([re.compile("docker compose up --detach --wait queue")])
@@ -60,14 +67,16 @@ def test_a_lesson_shows_its_trigger_evidence_score_links_and_timeline(lived_in, 
     expect(page.locator(".graph .edge")).to_have_text(["generalizes"] * 3)
 
     visit("/lessons")
-    page.get_by_label("Project", exact=True).select_option(label="reports")
+    page.get_by_label("Project", exact=True).press_sequentially("rep")
     page.get_by_label("Status").select_option("all")
-    page.keyboard.press("Tab")
+    page.locator("h1").click()
     page.keyboard.press("/")
-    page.keyboard.type("PANDAS poetry\n")
+    page.keyboard.type("PIP poetry\n")
     expect(page.locator(".row")).to_have_text([re.compile("Superseded")])
     page.locator(".row a").click()
-    expect(page.locator(".graph .supersedes")).to_contain_text(re.compile("superseded by.*uv add", re.S))
+    expect(page.locator(".graph .supersedes")).to_contain_text(re.compile("superseded by.*uv", re.S))
+    link(page, "← Lessons").click()
+    expect(page.get_by_label("Search lessons")).to_have_value("PIP poetry")
 
 
 def test_a_skill_leads_to_the_cases_that_it_came_from(lived_in, sign_in, page):
@@ -82,23 +91,38 @@ def test_a_skill_leads_to_the_cases_that_it_came_from(lived_in, sign_in, page):
     expect(page.locator(".row")).to_have_count(1)
 
 
-def test_a_save_arrives_on_the_open_page(sign_in, page, xp):
-    sign_in()("/saves")
-    first = Story(xp.project, time.time() - 3600).says("Add clsx").runs("npm install clsx")
-    xp.learn(first.says("No, use pnpm here.").runs("pnpm add clsx"))
-    xp.call("pin", id=xp.call("list")["lessons"][0]["id"])
-    expect(page.locator("#connection")).to_have_text("Live")
+def test_an_open_overview_follows_learning_and_says_when_it_cannot(sign_in, page, xp):
+    sign_in()
     page.evaluate("window.neverReloaded = true")
+    expect(page.locator("h1")).to_have_text("Nothing learned yet")
+    stories = [Story(xp.project, time.time() - 86400 * days) for days in (4, 3, 2)]
+    for story in stories:
+        story.says("Show the diff").fails("gh pr diff --stat", "unknown flag: --stat").runs("gh pr diff")
+        story.runs("npm install clsx").says("Never use `npm` here.")
+    xp.learn(*stories)
+    expect(page.locator("h1")).to_have_text("Watching for 2 known mistakes")
+    expect(page.locator("#look-back b")).to_have_text(["2", "2", "2"])
+    expect(page.locator("#repeated")).to_contain_text(re.compile("Never use npm here.*3sessions", re.S))
+    expect(page.locator("#next-step")).to_contain_text("experience setup")
+    expect(page.locator("#chart canvas")).to_have_count(1)
+    expect(page.locator("#outcomes")).to_have_count(0)
 
-    assert "not run" in xp.before("npm install zod", "live")
-    expect(page.locator(".advice .badge")).to_have_text(["No verdict"])
-    xp.learn(Story(xp.project, time.time(), "live").runs("pnpm add zod"))
-    expect(page.locator(".advice .badge")).to_have_text(["Save"])
-    expect(page.locator(".advice .call")).to_have_text(["npm install zod", "pnpm add zod"])
+    xp.before("npm install zod")
+    page.locator("#latest .advice a").focus()
+    xp.before("npm install swr")
+    expect(page.locator("#latest .advice")).to_have_count(2)
+    expect(page.locator(".advice", has_text="zod").get_by_role("link")).to_be_focused()
     assert page.evaluate("window.neverReloaded")
 
     xp.run("stop")
-    expect(page.locator("#connection")).to_have_text("Daemon stopped")
+    expect(page.locator("#connection")).to_contain_text("does not answer")
+    visit = sign_in()
+    with page.context.new_page() as other:
+        other.goto(page.url)
+        other.get_by_role("button", name="Sign out").click()
+        other.wait_for_url(re.compile("sign-in"))
+    expect(page.locator("#connection")).to_contain_text("You are signed out")
+    assert visit("/").status == 401
 
 
 def test_stored_markup_is_shown_as_text_and_every_page_fits_a_phone(stock, sign_in, page):
@@ -109,6 +133,8 @@ def test_stored_markup_is_shown_as_text_and_every_page_fits_a_phone(stock, sign_
         lesson = note(text, project, now, CommandTrigger("make", having=(text,)))
         lesson = replace(lesson, id="a1", examples=(Example(now, text, text, text, text, text),))
         engine.lessons.put(lesson)
+        said = (Source("s1", now, text), Source("s2", now, text))
+        engine.lessons.put(replace(lesson, id="a2", sources=said, file=text).sent_to_review(text, now))
         engine.lessons.put(replace(lesson, id="b1").with_edge(Relation.CONTRADICTS, "a1", now))
         engine.ledger.put(
             Entry("e", text, now, Kind.REFUSAL, text, "", "a1", text, text, "", Verdict.SAVE, text)
@@ -125,8 +151,14 @@ def test_stored_markup_is_shown_as_text_and_every_page_fits_a_phone(stock, sign_
     page.set_viewport_size({"width": 360, "height": 700})
     for path in (*LISTS, "/lessons/a1", "/cases/c1", "/skills/d1"):
         visit(path)
-        expect(page.locator("main")).to_contain_text("<img src=x onerror=alert(1)>")
-        assert page.locator("main :is(img, script, u)").count() == 0, path
+        if path == "/lessons/a1":
+            page.get_by_role("button", name="Edit").click()
+            expect(page.locator("#draft")).to_contain_text("<img src=x onerror=alert(1)>")
+        shown = (
+            page.locator("option").first.get_attribute("value") if path == "/try" else page.inner_text("main")
+        )
+        assert "<img src=x onerror=alert(1)>" in shown, path
+        assert page.locator(":is(main, dialog) :is(img, script, u)").count() == 0, path
         assert "\u202e" not in page.content(), path
         assert page.evaluate("document.documentElement.scrollWidth") == 360, path
 
@@ -148,6 +180,8 @@ def test_an_empty_store_and_a_wrong_address_say_what_to_do(sign_in, page, xp):
     visit = sign_in()
     for path, status, words in (
         ("/", 200, "experience setup"),
+        ("/review", 200, "Nothing waits"),
+        ("/lessons?project=nowhere", 400, "No project has"),
         ("/saves", 200, "Pin one"),
         ("/lessons", 200, "add a rule in your own words"),
         ("/cases", 200, "No cases yet"),
@@ -162,7 +196,7 @@ def test_an_empty_store_and_a_wrong_address_say_what_to_do(sign_in, page, xp):
         expect(page.locator("main")).to_contain_text(words)
     xp.run("pause")
     visit("/try")
-    expect(page.locator(".notice")).to_contain_text("experience resume")
+    expect(page.locator("#notices")).to_contain_text("experience resume")
 
 
 def test_the_theme_follows_the_system_until_one_is_chosen(sign_in, page):
@@ -189,7 +223,7 @@ def test_the_demo_fills_the_page_and_leaves_nothing_behind(page, env, tmp_path):
             expect(page.locator(".advice").first).to_contain_text(
                 re.compile("Save.*pnpm add @tanstack", re.S)
             )
-            expect(page.locator(".figures")).to_contain_text("over 2 hooks")
+            expect(page.locator("#outcomes")).to_contain_text("over 2 hooks")
         finally:
             demo.send_signal(signal.SIGINT)
     assert demo.returncode == 0

@@ -81,7 +81,9 @@ def test_from_sqlite_to_postgresql_and_back(env, postgres, tmp_path):
         assert stat.S_IMODE(file.stat().st_mode) == 0o600
         assert "--force" in mine.run("export", file, check=False).stderr
         shared = mine.run("share", principle[:8]).stdout
-    wanted = [it for it in file.read_text().splitlines()[1:] if "/home/dev/diary" not in it]
+    # The next daemon closes the work that was in progress, so those records change.
+    lines = [line for line in file.read_text().splitlines()[1:] if "/home/dev/diary" not in line]
+    wanted = [line for line in lines if json.loads(line)["kind"] not in ("episode", "draft", "work")]
     with serving(env | {"EXP_USER": "team"}, config=team) as ours:
         assert ours.json("import", file)["left_out"] == ["/home/dev/diary"]
     with serving(env | {"EXP_USER": "team", "EXPERIENCE_HOME": str(tmp_path / "b")}, config=team) as theirs:

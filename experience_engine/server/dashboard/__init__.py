@@ -1,4 +1,4 @@
-"""The dashboard: pages rendered on the server, with scripts for forms, the chart and the live feed."""
+"""The dashboard: pages rendered on the server, with scripts for forms, the chart and live updates."""
 
 from starlette.middleware import Middleware
 from starlette.responses import RedirectResponse
@@ -6,12 +6,26 @@ from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from experience_engine.core.errors import NotFoundError
-from experience_engine.server.dashboard import access, actions, know_how, lessons, outcomes
-from experience_engine.server.dashboard.pages import Context, Look, page
+from experience_engine.server.dashboard import (
+    access,
+    buttons,
+    editor,
+    evolution,
+    lessons,
+    live,
+    overview,
+    review,
+    saves,
+    skills,
+    trying,
+)
+from experience_engine.server.dashboard.pages import Context, PageRequest, page
 from experience_engine.server.dashboard.rendering import BASE
 
+_PARTS = (access, overview, review, saves, lessons, buttons, editor, skills, evolution, trying, live)
 
-def _nowhere(look: Look) -> Context:
+
+def _not_found(request: PageRequest) -> Context:
     raise NotFoundError("The dashboard has no page at this address.")
 
 
@@ -21,8 +35,8 @@ routes: list[BaseRoute] = [
         BASE,
         routes=[
             Mount("/static", StaticFiles(packages=[(__name__, "static")])),
-            *(route for part in (access, outcomes, lessons, know_how, actions) for route in part.routes),
-            page("/{rest:path}", "error.html", _nowhere),
+            *(route for part in _PARTS for route in part.routes),
+            page("/{rest:path}", "error.html", _not_found),
         ],
         middleware=[Middleware(access.StrictHeaders)],
     ),

@@ -15,8 +15,8 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from experience_engine.server import web
-from experience_engine.server.dashboard.passes import VISIT_SECONDS, Visit, passes_of
 from experience_engine.server.dashboard.rendering import BASE, html
+from experience_engine.server.dashboard.sign_ins import VISIT_SECONDS, Visit, sign_ins_of
 
 _HEADERS = {
     "Content-Security-Policy": (
@@ -47,14 +47,18 @@ class StrictHeaders:
 
 
 def visit_of(request: Request) -> Visit | None:
-    return passes_of(web.daemon(request)).visit(request.cookies.get(_cookie_name(request), ""), time.time())
+    return sign_ins_of(web.daemon(request)).visit(request.cookies.get(_cookie_name(request), ""), time.time())
 
 
 def require_key(request: Request) -> Visit:
-    visit = visit_of(request)
-    if not visit or not visit.has_key(request.headers.get("x-dashboard-key", "")):
+    if not (visit := _visit_with_key(request)):
         raise HTTPException(401, "You are signed out. Run `experience dashboard` to sign in again.")
     return visit
+
+
+def _visit_with_key(request: Request) -> Visit | None:
+    visit = visit_of(request)
+    return visit if visit and visit.has_key(request.headers.get("x-dashboard-key", "")) else None
 
 
 async def signed_out(request: Request, status: int = 401) -> Response:
@@ -69,7 +73,9 @@ async def _sign_in(request: Request) -> Response:
     if request.method != "POST":
         return await signed_out(request, 200)
     ticket = (await web.body(request, _Ticket, 1024)).ticket
-    if not (visit := passes_of(web.daemon(request)).exchange(ticket, time.time())):
+    # A used link still leads in for somebody who is signed in already.
+    visit = sign_ins_of(web.daemon(request)).exchange(ticket, time.time()) or _visit_with_key(request)
+    if not visit:
         raise HTTPException(401, "That link has been used, or has expired.")
     response = web.reply({"key": visit.key})
     response.set_cookie(
@@ -79,14 +85,14 @@ async def _sign_in(request: Request) -> Response:
 
 
 async def _sign_out(request: Request) -> Response:
-    passes_of(web.daemon(request)).end(require_key(request).cookie)
+    sign_ins_of(web.daemon(request)).end(require_key(request).cookie)
     response = web.reply({"go": f"{BASE}/sign-in"})
     response.delete_cookie(_cookie_name(request), BASE)
     return response
 
 
 def _cookie_name(request: Request) -> str:
-    """By port, or the demo's daemon and another user's would sign each other out."""
+    """Names the cookie by port, or the demo's daemon and another user's would sign each other out."""
     return f"experience-{web.daemon(request).port}"
 
 

@@ -45,24 +45,29 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.globals["base"] = BASE
-    filters = (prose, rule, quotation, gist, ago, day, moment, number, count, duration)
-    environment.filters.update({it.__name__: it for it in filters})
+    filters = (prose, sentence, rule, quotation, gist, ago, day, moment, number, count, duration)
+    environment.filters.update({function.__name__: function for function in filters})
     return environment
 
 
 def prose(text: str) -> Markup:
-    """Escaped, with what stands between backticks set as code."""
+    """Escapes text, and sets what stands between backticks as code."""
     pieces = _TICKED.split(text)
-    return Markup().join(_code(it) if odd % 2 else escape(it) for odd, it in enumerate(pieces))
+    return Markup().join(_code(piece) if odd % 2 else escape(piece) for odd, piece in enumerate(pieces))
 
 
 def _code(text: str) -> Markup:
-    """A browser would break `--stat` after a hyphen, so short pieces are kept whole."""
+    """Keeps a short piece whole: a browser would break `--stat` after a hyphen."""
     return Markup('<code class="whole">{}</code>' if len(text) <= 20 else "<code>{}</code>").format(text)
 
 
+def sentence(text: str) -> str:
+    """Gives a clause a capital and a full stop."""
+    return f"{text[:1].upper()}{text[1:].rstrip('.')}."
+
+
 def rule(advice: str) -> str:
-    """What to do, without the evidence that is quoted after it."""
+    """Returns what to do, without the evidence that is quoted after it."""
     return split_advice(advice)[0] or advice
 
 
@@ -71,7 +76,7 @@ def quotation(advice: str) -> str:
 
 
 def gist(said: str) -> str:
-    """What an agent was told, without the label and the id around it."""
+    """Returns what an agent was told, without the label and the id around it."""
     return found[1] if (found := _LABELLED.match(said)) else said
 
 

@@ -1,38 +1,36 @@
 // Forms, dialogs and the theme. Markup comes only from the daemon's templates, which escape all stored text.
+import { fieldsOf, startEditor } from "./editor.js";
 import { follow } from "./live.js";
+import { toast, write } from "./messages.js";
+import { showPasts } from "./past.js";
 import { post } from "./post.js";
-
-const TOAST_MS = 6000;
-const toast = document.getElementById("toast");
-let toastTimer;
-
-function tell(message) {
-  toast.textContent = message;
-  clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => toast.replaceChildren(), TOAST_MS);
-}
 
 async function send(form) {
   const problem = form.querySelector(".problem");
   problem?.replaceChildren();
   form.ariaBusy = "true";
   try {
-    const reply = await post(form.dataset.post, Object.fromEntries(new FormData(form)));
-    if (form.dataset.into) {
-      const target = document.getElementById(form.dataset.into);
-      target.innerHTML = reply.html;
-      target.showModal?.();
-      return;
-    }
+    const fields = fieldsOf(form);
+    const reply = await post(form.dataset.post, fields);
+    if (form.dataset.into) return showIn(document.getElementById(form.dataset.into), reply.html);
+    // A page that can show the result by itself cancels this event.
+    const done = new CustomEvent("formdone", { bubbles: true, cancelable: true, detail: { fields, reply } });
+    if (!form.dispatchEvent(done)) return;
     sessionStorage.message = reply.message ?? "";
     if (reply.go) location.assign(reply.go);
     else location.reload();
   } catch (error) {
-    if (problem) problem.textContent = error.message;
-    else tell(error.message);
+    if (problem) write(problem, error.message);
+    else toast(error.message);
   } finally {
     form.ariaBusy = "false";
   }
+}
+
+function showIn(target, html) {
+  target.innerHTML = html;
+  target.showModal?.();
+  if (target.id === "editor") startEditor(target.querySelector("form"));
 }
 
 function switchTheme() {
@@ -49,6 +47,12 @@ async function copy(button) {
   button.textContent = "Copied";
 }
 
+/** A link back to a list leads to it as it was left, with its filters and its page. */
+function keepFilters() {
+  sessionStorage[`filters ${location.pathname}`] = location.search;
+  for (const link of document.querySelectorAll("[data-back]")) link.search = sessionStorage[`filters ${link.pathname}`] ?? "";
+}
+
 document.addEventListener("submit", (event) => {
   if (!event.target.dataset.post) return;
   event.preventDefault();
@@ -58,18 +62,28 @@ document.addEventListener("submit", (event) => {
 document.addEventListener("click", ({ target }) => {
   const button = target.closest("button");
   if (button?.id === "theme") switchTheme();
-  else if (button?.dataset.opens) document.getElementById(button.dataset.opens).showModal();
   else if (button?.hasAttribute("data-closes")) button.closest("dialog").close();
   else if (button?.hasAttribute("data-copies")) copy(button);
 });
 
-document.addEventListener("keydown", (event) => {
-  const search = document.querySelector("[type=search]");
-  if (event.key !== "/" || !search || event.target.matches("input, textarea, select")) return;
-  event.preventDefault();
-  search.focus();
+// Picking from a project box's list sends an input event that is no keystroke.
+document.addEventListener("input", ({ target, inputType }) => {
+  const isPicked = !inputType || inputType === "insertReplacementText";
+  if (target.matches("input[data-submits]") && isPicked) target.form.requestSubmit();
 });
 
-if (sessionStorage.message) tell(sessionStorage.message);
+document.addEventListener("keydown", (event) => {
+  const { key, target } = event;
+  const search = document.querySelector("[type=search]");
+  const submits = event.ctrlKey || event.metaKey || (target.matches("[data-enter-submits]") && !event.shiftKey);
+  if (key === "Enter" && submits && target.form && !event.isComposing) target.form.requestSubmit();
+  else if (key === "/" && search && !target.matches("input, textarea, select")) search.focus();
+  else return;
+  event.preventDefault();
+});
+
+if (sessionStorage.message) toast(sessionStorage.message);
 sessionStorage.removeItem("message");
-if (document.querySelector("[data-live]")) follow();
+keepFilters();
+showPasts();
+if (document.querySelector("[data-follows]")) follow();

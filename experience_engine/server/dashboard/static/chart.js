@@ -1,12 +1,12 @@
 // The overview's chart. Its colours are those of the legend, so the style sheet decides them.
 const HEIGHT = 210;
-const box = document.getElementById("chart");
+let drawn;
 
 // The daemon counts days in UTC.
 const day = (seconds) => new Date(seconds * 1000).toLocaleDateString("en-GB", { day: "numeric", month: "short", timeZone: "UTC" });
 const colour = (element, property = "color") => () => getComputedStyle(element)[property];
 
-function draw() {
+function draw(box) {
   const data = JSON.parse(box.dataset.series);
   const keys = [...document.querySelectorAll(".legend i")];
   const dayLabel = document.getElementById("legend-day");
@@ -35,9 +35,21 @@ function draw() {
     hooks: { setCursor: [showValues] },
   };
   const chart = new uPlot(options, data, box);
-  new ResizeObserver(() => chart.setSize({ width: box.clientWidth, height: HEIGHT })).observe(box);
-  addEventListener("themechange", () => chart.redraw(false));
-  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => chart.redraw(false));
+  const resizing = new ResizeObserver(() => chart.setSize({ width: box.clientWidth, height: HEIGHT }));
+  resizing.observe(box);
+  return { box, chart, resizing, series: box.dataset.series };
 }
 
-if (box) draw();
+function update() {
+  const box = document.getElementById("chart");
+  if (drawn?.box === box && drawn.series === box.dataset.series) return;
+  drawn?.resizing.disconnect();
+  drawn?.chart.destroy();
+  drawn = box ? draw(box) : undefined;
+}
+
+const recolour = () => drawn?.chart.redraw(false);
+addEventListener("themechange", recolour);
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", recolour);
+addEventListener("pageupdate", update);
+update();

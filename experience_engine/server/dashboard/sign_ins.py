@@ -26,16 +26,16 @@ class Visit:
         return secrets.compare_digest(key.encode(), self.key.encode())
 
 
-class Passes:
+class SignIns:
     def __init__(self) -> None:
         self._tickets: dict[str, float] = {}
         self._visits: dict[str, Visit] = {}
         self._lock = threading.Lock()
 
     def ticket(self, now: float) -> str:
-        """It can be exchanged for a visit once."""
+        """Issues a ticket, which can be exchanged for a visit once."""
         with self._lock:
-            self._tickets = {it: until for it, until in self._tickets.items() if until > now}
+            self._tickets = {old: until for old, until in self._tickets.items() if until > now}
             self._tickets[ticket := secrets.token_urlsafe(24)] = now + TICKET_SECONDS
         return ticket
 
@@ -44,7 +44,7 @@ class Passes:
             if self._tickets.pop(ticket, 0.0) <= now:
                 return None
             visit = Visit(secrets.token_urlsafe(32), secrets.token_urlsafe(32), now + VISIT_SECONDS)
-            self._visits = {it.cookie: it for it in (*self._visits.values(), visit) if it.until > now}
+            self._visits = {one.cookie: one for one in (*self._visits.values(), visit) if one.until > now}
         return visit
 
     def visit(self, cookie: str, now: float) -> Visit | None:
@@ -57,5 +57,5 @@ class Passes:
 
 
 @cache
-def passes_of(daemon: Daemon) -> Passes:
-    return Passes()
+def sign_ins_of(daemon: Daemon) -> SignIns:
+    return SignIns()
