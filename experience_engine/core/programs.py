@@ -69,6 +69,12 @@ BUILDERS = _names("cargo dotnet go swift zig")
 SCRIPT_RUNNERS = _names("bun deno just make mise npm pnpm task turbo yarn")
 """What they run is defined by the project."""
 
+TASK_RUNNERS = _names("gradle gradlew mix rake sbt")
+"""Their first operand names a task, however it is spelled: `ecto.migrate`, `:app:assembleDebug`."""
+
+GLOBAL_OPTIONS = _names("-C -R -c -n --context --filter --namespace --profile")
+"""They may stand before a subcommand, with a value."""
+
 CHANGERS = _names(". chmod chown cp kill killall ln mkdir mv pkill rm rmdir source tar touch unzip")
 
 CHANGING_VERBS = _names(

@@ -76,9 +76,9 @@ class Command:
         """The leading words that may be subcommands: `pr diff` in `gh pr diff 12`."""
         if self.program in programs.READERS:
             return ()
-        args = self.args
-        while len(args) > 2 and args[0] in ("-C", "-c") and self.program not in programs.INTERPRETERS:
-            args = args[1 if is_flag(args[1]) else 2 :]
+        args = self.args if self.program in programs.INTERPRETERS else _past_global_options(self.args)
+        if self.program in programs.TASK_RUNNERS and args and args[0][:1] != "-":
+            return args[:1]
         count = next((at for at, arg in enumerate(args[:3]) if not _VERB.fullmatch(arg)), 3)
         return args[:count]
 
@@ -178,6 +178,17 @@ class Command:
 
 def is_flag(arg: str) -> bool:
     return len(arg) > 1 and arg[0] == "-" and arg != "--" and not arg[1].isdigit()
+
+
+def _past_global_options(args: tuple[str, ...]) -> tuple[str, ...]:
+    while len(args) > 1 and is_flag(args[0]):
+        if "=" in args[0] or (args[0] in programs.GLOBAL_OPTIONS and is_flag(args[1])):
+            args = args[1:]
+        elif args[0] in programs.GLOBAL_OPTIONS:
+            args = args[2:]
+        else:
+            break
+    return args
 
 
 def takes_value(arg: str, dashes: str = "-") -> bool:

@@ -90,7 +90,7 @@ def _has_same_aim(bad: Command, other: Command) -> bool:
     targets, other_targets = (set(one.operands) - set(one.subcommand) for one in (bad, other))
     if bad.program != other.program:
         return _stands_in(bad, other, targets, other_targets)
-    if targets & other_targets:
+    if targets & other_targets or (bad.operands and bad.operands == other.operands):
         return True
     if same_job(bad, other) and (bad.subcommand or not targets) and bad.program not in programs.READERS:
         return True
@@ -107,7 +107,7 @@ def _stands_in(bad: Command, other: Command, targets: set[str], other_targets: s
     if other.program in programs.SCRIPT_RUNNERS and bad.is_check and other.subcommand:
         return other.subcommand[-1] in bad.name  # the project's own task for that check
     if targets:
-        return targets <= other_targets
+        return any(len(target) > 2 for target in targets & other_targets)
     same_verb = bool(bad.subcommand) and bad.subcommand[-1:] == other.subcommand[-1:]
     return not other_targets and (same_verb or _similarity(bad.name, other.name) >= _ALIKE)
 

@@ -13,7 +13,7 @@ from experience_engine.core.history import History
 from experience_engine.core.quoting import ticked
 from experience_engine.core.rewrites import Rewrite
 from experience_engine.core.triggers import CodeTrigger
-from experience_engine.learning.statements import clauses, is_lasting
+from experience_engine.learning.statements import clauses
 
 _MOST_NAMES = 5
 """When more names than this went, no one of them can be called the mistake."""
@@ -107,7 +107,14 @@ def _likeliest(names: list[Name], reason: str) -> Name | None:
         for name in names
         if name.is_used or (name.is_in(reason) and name.text.lower() not in code.COMMON_WORDS)
     ]
-    return max(telling, key=lambda name: (name.is_used and name.is_in(reason), name.is_used), default=None)
+    forbidden = (
+        " ".join(clause.text for clause in clauses(reason) if clause.forbids) if len(telling) > 1 else ""
+    )
+
+    def likelihood(name: Name) -> tuple[bool, bool, bool]:
+        return name.is_used and name.is_in(reason), name.is_in(forbidden), name.is_used
+
+    return max(telling, key=likelihood, default=None)
 
 
 def _replacement(old: Name, new: Name | None, rewrite: Rewrite, reason: str, base: CodeTrigger) -> CodeChange:
@@ -132,7 +139,8 @@ def _is_named(old: Name, new: Name | None, reason: str) -> bool:
     if old.is_used:
         return old.is_in(reason) or bool(new and new.is_used and new.is_in(reason))
     is_forbidden = any(clause.forbids and old.is_in(clause.text) for clause in clauses(reason))
-    return is_forbidden and not old.in_string and is_lasting(reason)
+    is_signed = old.before[-1:] in tuple(":@#$") and old.before[-1] + old.text in reason
+    return is_signed or (is_forbidden and not old.in_string)
 
 
 def _phrase(name: Name, reason: str) -> str:
@@ -141,10 +149,12 @@ def _phrase(name: Name, reason: str) -> str:
         phrase = name.text + member[0]
         # People name a family of calls by what its members start with.
         family = [start for start in re.findall(r"\w+\.\w+", reason) if phrase.startswith(start)]
+        if name.text[0].isupper() and name.is_in(reason) and not contains(reason, member[0].lstrip(".:")):
+            return phrase.removesuffix(member[0].lstrip(".:"))
         return f"{family[0]}*" if family and family[0] != phrase else phrase
     if re.search(r"[a-z][A-Z]\w{3}|[a-z]_[a-z]{3}", name.text) and not name.before.endswith("@"):
         return name.text  # a name of several words says enough, whatever it is called on
-    owner = re.search(r"(?:\b[A-Z]\w*\.|\w+::|[@.<]|: )$", name.before)
+    owner = re.search(r"(?:\b[A-Z]\w*\.|\w+::|[@.<:]|: )$", name.before)
     return (owner[0] if owner else "") + name.text + "(" * (name.after[:1] == "(" and len(name.text) < 6)
 
 

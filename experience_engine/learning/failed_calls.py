@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import posixpath
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from experience_engine.core import programs
 from experience_engine.core.calls import ParsedCall
+from experience_engine.core.conditions import contains
 from experience_engine.core.episodes import Episode, Part
 from experience_engine.core.failures import Cause, Failure
 from experience_engine.core.lessons import Claim, Detector, Example
 from experience_engine.core.machines import machine_of
 from experience_engine.core.proposals import Proposal, Proposer, Scope
 from experience_engine.core.quoting import ticked
-from experience_engine.core.shell import Command
+from experience_engine.core.shell import Command, is_flag, takes_value
 from experience_engine.core.triggers import ErrorTrigger, Trigger
 from experience_engine.learning.blame import another_try, culprit_of
 from experience_engine.learning.differences import Difference, difference
@@ -74,6 +77,19 @@ class FailedCall:
             return line
         return f"cd {change.good_folder} && {change.good.text}"
 
+    @property
+    def occasions(self) -> list[str]:
+        """The culprit's flags and folders that the error names, itself or by its value."""
+        args = self.culprit.args if self.culprit else ()
+        found = (_occasion(previous, arg, self.reason) for previous, arg in pairwise(("", *args)))
+        return list(dict.fromkeys(filter(None, found)))
+
+    def names(self, option: str) -> bool:
+        """Whether the error or the person names a flag or a variable, with or without its dashes."""
+        name = option.strip("-=").lower()
+        is_spelled = len(name) > 3 and contains(self.reason.lower(), name)
+        return is_spelled or contains(self.reason, option.rstrip("="))
+
     def proposal(self, fault: str, *triggers: Trigger, portable: str = "", doubt: str = "") -> Proposal:
         """Builds a rule's proposal. `fault` says what is wrong, and the fix and the error are added to it."""
         worked = f"This worked: {ticked(self.worked, _LONGEST_SHOWN)}." if self.worked else ""
@@ -119,6 +135,19 @@ def read_failed_call(episode: Episode) -> FailedCall | None:
         return _with_changed_command(failed, failed.culprit)
     # Whether a read or another tool's call is the fix is for the rule about that kind of call to say.
     return _with_changed_command(failed, failed.culprit) or replace(failed, good=episode.after[-1])
+
+
+def _occasion(previous: str, arg: str, reason: str) -> str:
+    word = arg.partition("=")[0] if is_flag(arg) else arg.removeprefix("./").removesuffix("/...")
+    if len(word) <= 2 or " " in word or not contains(reason, word):
+        return ""
+    if is_flag(word):
+        return word
+    if takes_value(previous):
+        return previous
+    if "/" not in word or posixpath.splitext(word)[1]:
+        return ""
+    return posixpath.dirname(word) if word.count("/") > 1 else word  # its neighbours are likely to be alike
 
 
 def _went_well(part: Part) -> bool:

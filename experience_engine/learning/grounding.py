@@ -53,10 +53,14 @@ def dictation(proposal: Proposal) -> str:
         return "it repeats words that tool output or a file dictated"
     # Wherever a new address came from, nobody has vouched for it.
     vouched = f"{typed} {_own_words(proposal.bad) if proposal.bad else ''}".lower()
-    for address in _ADDRESS.findall(told):
+    for address in addresses_in(told):
         if address.lower() not in vouched and address not in _LOOPBACK:
             return "it brings in a network address that you did not type"
     return "it repeats our own advice" if MARKER in told else ""
+
+
+def addresses_in(text: str) -> list[str]:
+    return _ADDRESS.findall(text)
 
 
 def _is_dictated(good: Part, bad: Part | None, typed: str) -> bool:

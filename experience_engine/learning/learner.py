@@ -184,9 +184,7 @@ class Learner:
 
     def _verify(self, proposal: Proposal, now: float) -> Decision:
         # The calls that followed advice which is now reversed went well in a project that has changed.
-        bad, good = (part.call if part else None for part in (proposal.bad, proposal.good))
-        reversed_ones = relations.followed(bad, good, proposal.scope.project, self._lessons) if bad else []
-        is_reversal = any(good and old.fires_on(good) for old in reversed_ones)
+        is_reversal = bool(relations.abandoned_by(proposal, self._lessons))
         return self.verifier.verify(proposal, since=now if is_reversal else 0.0)
 
     def _draft_of(self, episode: Episode) -> Lesson | None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from experience_engine.core.lessons import MAX_SOURCES, Example, Lesson, Status
+from experience_engine.core.quoting import split_advice
 from experience_engine.core.triggers import StepTrigger, Trigger
 from experience_engine.learning.evidence import confirmed
 from experience_engine.learning.wording import question
@@ -34,6 +35,8 @@ def refined(old: Lesson, new: Lesson) -> Lesson:
         if old.triggers:
             return replace(old, fix=old.fix or new.fix)
         status = new.status if old.status is Status.PROPOSED else old.status
+        how = split_advice(new.advice)[0] if new.fix else ""
+        old = replace(old, advice=f"{old.advice.rstrip('.')}. {how}" if how else old.advice)
         old = replace(old, fix=new.fix, examples=new.examples).with_status(status, new.created_at)
         return with_triggers(old, new.triggers)
     return replace(new, id=old.id, created_at=old.created_at, edges=old.edges)

@@ -6,10 +6,11 @@ from experience_engine.core.calls import ParsedCall, example_call
 from experience_engine.core.lesson_index import UNTRIGGERED, LessonIndex
 from experience_engine.core.lessons import Claim, Lesson, Relation, Status
 from experience_engine.core.proposals import Proposal, Proposer
-from experience_engine.core.triggers import StepTrigger
+from experience_engine.core.triggers import CommandTrigger, StepTrigger
 from experience_engine.core.words import stems
 from experience_engine.learning.statements import clauses, reverses
 
+_ENDED = (Status.FORGOTTEN, Status.SUPERSEDED)
 _MOST_RELATED = 3
 _MOST_COMPARED = 200
 
@@ -31,7 +32,7 @@ def twin_of(new: Lesson, proposal: Proposal, lessons: LessonIndex) -> Lesson | N
 def reversed_by(new: Lesson, proposal: Proposal, lessons: LessonIndex) -> list[Lesson]:
     """The older lessons that the new one takes the place of. A compatible one is left standing."""
     found = list(filter(None, map(lessons.get, proposal.replaces)))
-    found += _abandoned(new, proposal, lessons)
+    found += abandoned_by(proposal, lessons)
     if new.stated and not new.file:
         said = " ".join(proposal.quotes) or new.advice
         found += [old for old in lessons.wishes(new.project) if old.stated and reverses(said, old.advice)]
@@ -49,17 +50,13 @@ def may_change(proposal: Proposal, lesson: Lesson) -> bool:
     return is_own_words or not lesson.is_personal
 
 
-def followed(bad: ParsedCall, good: ParsedCall | None, project: str, lessons: LessonIndex) -> list[Lesson]:
-    """The lessons whose advice the bad call took, and the good one does not."""
-    advising = (old for old in lessons.advising(bad.keys, project) if old.project == project)
-    return [
-        old
-        for old in advising
-        if old.status not in (Status.FORGOTTEN, Status.SUPERSEDED)
-        and old.fix
-        and old.fix.fires_on(bad)
-        and not (good and old.fix.fires_on(good))
-    ]
+def abandoned_by(proposal: Proposal, lessons: LessonIndex) -> list[Lesson]:
+    """The lessons whose advice the bad call took, and whose very fix the proposal warns against."""
+    bad, good = (part.call if part else None for part in (proposal.bad, proposal.good))
+    project = proposal.scope.project
+    advising = [old for old in lessons.advising(bad.keys, project) if old.project == project] if bad else []
+    followed = [old for old in advising if bad and old.fix and old.fix.fires_on(bad)]
+    return [old for old in followed if old.status not in _ENDED and _abandons(proposal, old, good)]
 
 
 def linked(new: Lesson, good: ParsedCall | None, lessons: LessonIndex) -> Lesson:
@@ -118,13 +115,12 @@ def _limits_differ(new: Lesson, old: Lesson) -> bool:
     return bool(ours and theirs) and ours.isdisjoint(theirs) and not is_free_text
 
 
-def _abandoned(new: Lesson, proposal: Proposal, lessons: LessonIndex) -> list[Lesson]:
-    bad, good = (part.call if part else None for part in (proposal.bad, proposal.good))
-    return [old for old in followed(bad, good, new.project, lessons) if _abandons(new, old)] if bad else []
-
-
-def _abandons(new: Lesson, old: Lesson) -> bool:
-    """Whether the new lesson warns against the very call that the old one held up as the fix."""
-    fixes = (example_call(example.good, example.path) for example in old.examples if example.good)
-    same_subject = not old.subject or not new.subject or old.subject == new.subject
-    return same_subject and any(map(new.fires_on, fixes))
+def _abandons(proposal: Proposal, old: Lesson, good: ParsedCall | None) -> bool:
+    if old.subject and proposal.subject and old.subject != proposal.subject:
+        return False
+    triggers = proposal.triggers[:1]
+    if good and old.fix and old.fix.fires_on(good):
+        # The old fix is still needed. Asking for more leaves it true, but a value of it may have gone bad.
+        triggers = tuple(one for one in triggers if isinstance(one, CommandTrigger) and not one.without)
+    fixes = [example_call(example.good, example.path) for example in old.examples if example.good]
+    return any(trigger.fires_on(fix) for trigger in triggers for fix in fixes)

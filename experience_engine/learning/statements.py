@@ -53,7 +53,7 @@ _LIFT = re.compile(
     r"no (?:longer )?need to|don'?t (?:need|have) to)\s+(?!not\b|never\b)(?P<allowed>.+)"
     r"|\b(?:forget|drop|ignore|scrap) (?:the|that|my) (?:rule|thing) (?:about|on|against) (?P<topic>[^:,.;]+)"
 )
-_ASIDE = re.compile(r"(?: [-–—] |; |,? but |, (?=please|so ))(?!no )")
+_ASIDE = re.compile(r"(?: [-–—] |; |,? but |, (?=please|so |never |always ))(?!no )")
 _FENCED = re.compile(r"```.*?(?:```|\Z)|^\s*>.*$", re.DOTALL | re.MULTILINE)
 _WORD = re.compile(r"`[^`]+`|\"[^\"]+\"|[,;(—]|[^\s,;()—]+")
 _NEGATIONS = frozenset({"never", "not", "don't", "dont", "no", "stop", "quit", "avoid", "shouldn't"})
@@ -108,10 +108,10 @@ def rule_sentences(message: str) -> tuple[str, ...]:
 
 
 def _directive_in(sentence: str) -> str:
-    """The sentence from its directive on, which may follow an aside. Empty if it has none."""
+    """The sentence, without an aside that stands before its directive. Empty if it has none."""
     for start in (0, *(aside.end() for aside in _ASIDE.finditer(sentence))):
         if _DIRECTIVE.match(sentence, start):
-            return sentence[start:]
+            return sentence if sentence[:start].endswith(", ") else sentence[start:]
     return sentence if _FROM_NOW_ON.search(sentence) else ""
 
 

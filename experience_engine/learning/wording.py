@@ -7,6 +7,7 @@ import re
 from experience_engine.core.calls import ParsedCall
 from experience_engine.core.quoting import quote_output, quote_person, ticked
 from experience_engine.core.triggers import CommandTrigger, Trigger
+from experience_engine.learning.grounding import addresses_in
 
 _AFTER_THE_NAME = 40
 _PLAIN_CONDITION = re.compile(r"--[a-zA-Z][\w.-]*|-[a-zA-Z]|via:[\w *-]+|[A-Z][A-Z0-9_]*=")
@@ -28,8 +29,10 @@ def is_portable(*conditions: str) -> bool:
 
 
 def last_time(failed: ParsedCall) -> str:
+    """Quotes the error, unless that would repeat an address which only the output had."""
     error = quote_error(failed)
-    return f'Last time: "{error}"' if error else ""
+    is_safe = all(address in failed.call.command for address in addresses_in(error))
+    return f'Last time: "{error}"' if error and is_safe else ""
 
 
 def user_said(words: str) -> str:

@@ -28,6 +28,26 @@ KINDS = {
         "packer fmt --deep a", "The switch '--deep' has been removed", "packer fmt a",
         "packer fmt b --deep", "--deep", "packer fmt b",
     ),
+    "a flag before the operand of the project's script": (
+        "./pack --turbo docs", "error: unknown option '--turbo'", "./pack docs",
+        "./pack --turbo site", "This worked", "./pack site",
+    ),
+    "an option that the error asks for": (
+        "vale lint .", "error: deadline passed: raise --timeout", "vale lint --timeout 5m .",
+        "vale lint docs", "--timeout", "vale sync",
+    ),
+    "a task with a dot in its name": (
+        "mix ecto.dump", "** (Mix) expected a single repository with -r", "mix ecto.dump -r Shop.Repo",
+        "mix compile && mix ecto.dump -q", "-r", "mix test",
+    ),
+    "a subcommand behind an option": (
+        "tofu -chdir=ops plan", "Error: No value for variable", "tofu -chdir=ops plan -var-file=a.tfvars",
+        "tofu -chdir=ops plan -out=a", "-var-file", "tofu -chdir=ops validate",
+    ),
+    "a program that runs the whole command": (
+        "php artisan migrate", "Connection refused", "docker compose exec app php artisan migrate",
+        "php artisan db:seed", "docker compose exec app php", "docker compose exec app php artisan db:seed",
+    ),
     "a variable": (
         "diesel migration run", "error: DATABASE_URL must be set", "DATABASE_URL=dev.db diesel migration run",
         "diesel migration run --locked-schema", "DATABASE_URL", "DATABASE_URL=x diesel migration run",

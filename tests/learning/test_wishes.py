@@ -108,7 +108,7 @@ def test_one_correction_makes_one_lesson(engine):
     bad, good = "r = requests.get(url)", "r = requests.get(url, timeout=5)"
     teach(engine, Story().edits("a.py", "", bad).says("Always pass a timeout.").edits("a.py", bad, good))
     (lesson,) = engine.lessons
-    assert lesson.advice == "Always pass a timeout."
+    assert lesson.advice == "Always pass a timeout. `requests.get` needs `timeout` here."
     assert told_of_edit(engine, "b.py", "requests.get(other)")
     assert not told_of_edit(engine, "b.py", "requests.get(other, timeout=1)")
 

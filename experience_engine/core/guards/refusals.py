@@ -73,7 +73,9 @@ _VERDICTS = {
         r"disabled (?:on|by|for)|(?:not allowed|blocked) (?:to|by|in|on|for)|quarantined?|"
         r"(?:secrets?|leaks?) (?:detected|found)|rule violations?|not trusted|in production"
     ),
-    "a required confirmation": _pattern(r"are you sure|y/n|yes/no|do you (?:really )?(?:want|wish)"),
+    "a required confirmation": _pattern(
+        r"are you sure (?!it|that|the)|y/n|yes/no|do you (?:really )?(?:want|wish)"
+    ),
 }
 """Each is a refusal by itself."""
 _HOOK = _pattern(r"hooks?|husky|lefthook|overcommit|pre (?:commit|push|receive)|commit msg")

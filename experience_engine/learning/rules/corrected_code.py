@@ -6,11 +6,14 @@ Ignores a heading or a variable that is renamed on request.
 
 from __future__ import annotations
 
+import posixpath
 from dataclasses import replace
+from pathlib import PurePosixPath
 
 from experience_engine.core.episodes import Episode
 from experience_engine.core.lessons import Example
 from experience_engine.core.proposals import Proposal
+from experience_engine.core.triggers import CodeTrigger
 from experience_engine.learning.code_changes import CodeChange, code_change, is_own_name
 from experience_engine.learning.parts import edits_of
 from experience_engine.learning.rules.base import Past
@@ -28,6 +31,7 @@ def propose(episode: Episode, past: Past) -> Proposal | None:
         return None
     if not (change.is_named or (change.is_swap and change.fix)):
         return None
+    change = replace(change, trigger=_where_it_is_wrong(change.trigger, episode, rewrite.path))
     bad, good = edits_of(rewrite, episode.at)
     fixed = "" if rewrite.undone else "\n".join(rewrite.good)
     return replace(
@@ -40,6 +44,17 @@ def propose(episode: Episode, past: Past) -> Proposal | None:
         example=Example(episode.at, episode.session, "\n".join(rewrite.bad), fixed, said, rewrite.path),
         doubt=_doubt(change, episode, past),
     )
+
+
+def _where_it_is_wrong(trigger: CodeTrigger, episode: Episode, path: str) -> CodeTrigger:
+    """Code that the agent moved to another folder is wrong only in the part of the tree that it left."""
+    moved = (part.call for part in episode.after if part.call and trigger.fires_on(part.call))
+    folders = [posixpath.dirname(edited) for call in moved for edited in call.edits if edited[0] not in "/~"]
+    if not folders or folders[0] == posixpath.dirname(path):
+        return trigger
+    depth = len(PurePosixPath(posixpath.commonpath([path, folders[0]])).parts)
+    folder = "/".join(path.split("/")[:-1][: depth + 1])
+    return replace(trigger, files=tuple(f"{folder}/{glob}" for glob in trigger.files)) if folder else trigger
 
 
 def _doubt(change: CodeChange, episode: Episode, past: Past) -> str:

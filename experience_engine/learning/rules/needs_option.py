@@ -13,10 +13,9 @@ from dataclasses import replace
 from itertools import pairwise
 
 from experience_engine.core import programs
-from experience_engine.core.conditions import contains, describe_condition
+from experience_engine.core.conditions import describe_condition
 from experience_engine.core.failures import Cause
 from experience_engine.core.proposals import Proposal
-from experience_engine.core.shell import is_flag, takes_value
 from experience_engine.core.triggers import CommandTrigger
 from experience_engine.learning.differences import Difference, conditions_of
 from experience_engine.learning.failed_calls import FailedCall
@@ -37,8 +36,8 @@ def propose(failed: FailedCall, past: Past) -> Proposal | None:
         or (failed.failure.cause is Cause.TRANSIENT and not _redirects(change))
     ):
         return None
-    added = _options_added(change)
-    named = [condition for condition in added if _is_named(condition, failed.reason)]
+    added = _options_added(failed, change)
+    named = [option for option in added if failed.names(option)]
     if not (named or (added and _is_only_change(change))):
         return None
     needed = (named or added)[-1]
@@ -57,23 +56,19 @@ def _is_only_change(change: Difference) -> bool:
     return not change.old_values and not change.bad.runs_own_code
 
 
-def _options_added(change: Difference) -> list[str]:
-    """Leaves out runners, and the flags that only choose which checks run."""
-    selectors = programs.SELECTORS if change.bad.is_check else frozenset()
-    return [option for option in change.added if not option.startswith("via:") and option not in selectors]
+def _options_added(failed: FailedCall, change: Difference) -> list[str]:
+    """Leaves out runners, and the flags that only choose which checks run, unless the error asks for one."""
+    options = [option for option in change.added if not option.startswith("via:")]
+    if not change.bad.is_check:
+        return options
+    is_red = failed.failure.cause is Cause.CHECK
+    return [one for one in options if one not in programs.SELECTORS or (failed.names(one) and not is_red)]
 
 
 def _redirects(change: Difference) -> bool:
     """A refused connection passes by itself, unless the fix gave it another place to go to."""
     places = (*change.good.args, *change.good.variables)
     return any(_PLACE.search(place) and place not in change.bad.args for place in places)
-
-
-def _is_named(condition: str, reason: str) -> bool:
-    name = condition.strip("-=")
-    return contains(reason, condition.rstrip("=")) or (
-        len(name) > 3 and contains(reason.lower(), name.lower())
-    )
 
 
 def _doubt(failed: FailedCall, change: Difference, is_named: bool) -> str:
@@ -95,23 +90,19 @@ def _candidates(failed: FailedCall, change: Difference, needed: str, past: Past)
         yield replace(lacking, having=(change.good.args[change.good.args.index("") - 1],))
     if _is_for_whole_program(failed, change, needed, past):
         yield whole_program
-    if len(change.good.subcommand) < len(change.bad.subcommand):  # it went in front of the last verb
-        yield replace(lacking, subcommand=change.good.subcommand)
-    occasions = [replace(lacking, having=(occasion,)) for occasion in _occasions(rest, failed.reason)]
-    # With no subcommand to go by, what the error names is the likelier reason for the need.
-    yield from (lacking, *occasions) if change.bad.subcommand else (*occasions, lacking)
+    given_after = change.good.args[: _position(needed, change.good.args)]
+    verbs = tuple(verb for verb in change.bad.subcommand if verb in given_after)
+    if needed in change.good.flags and verbs != change.bad.subcommand:  # it went in front of a verb
+        yield replace(lacking, subcommand=verbs)
+    occasions = [replace(lacking, having=(occasion,)) for occasion in failed.occasions]
+    # What the error names is the likelier reason, if it is a folder or there is no subcommand to go by.
+    is_local = not change.bad.subcommand or any("/" in occasion for occasion in failed.occasions)
+    yield from (*occasions, lacking) if is_local else (lacking, *occasions)
     yield whole_program
 
 
-def _occasions(args: tuple[str, ...], error: str) -> Iterator[str]:
-    """The flags and operands that the error names, itself or by its value."""
-    for previous, arg in pairwise(("", *args)):
-        word = arg.partition("=")[0] if is_flag(arg) else arg.removeprefix("./").removesuffix("/...")
-        if len(word) > 2 and " " not in word and contains(error, word):
-            if is_flag(word) or takes_value(previous):
-                yield word if is_flag(word) else previous
-            elif not posixpath.splitext(word)[1] and "/" in word:
-                yield word
+def _position(flag: str, args: tuple[str, ...]) -> int:
+    return next((at for at, arg in enumerate(args) if arg.partition("=")[0] == flag), len(args))
 
 
 def _is_for_whole_program(failed: FailedCall, change: Difference, needed: str, past: Past) -> bool:

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
+from experience_engine.core.conditions import contains
 from experience_engine.core.failures import Cause
 from experience_engine.core.proposals import Proposal
 from experience_engine.core.quoting import ticked
@@ -21,26 +22,26 @@ from experience_engine.learning.wording import command_name
 
 def propose(failed: FailedCall, past: Past) -> Proposal | None:
     change = failed.change
-    if change is None or change.same_job or failed.failure.cause is not Cause.OTHER:
+    if change is None or change.same_job or failed.failure.cause not in (Cause.OTHER, Cause.MISSING_PATH):
         return None
     if change.bad.only_looks or change.good.only_looks or change.bad.runs_own_code:
         return None
     good = change.good
     instead = ticked(" ".join((*good.wrappers[-1:], good.typed[0], *good.subcommand)))
     fault = f"Use {instead} here, not {command_name(change.base)}."
-    is_refined = (
-        good.name.startswith(change.bad.name) or good.args[-len(change.bad.args) :] == change.bad.args
-    )
-    is_next_step = change.bad.program == good.program and not is_refined
+    verb = "".join(change.bad.subcommand[-1:])
+    is_next_step = change.bad.program == good.program and not any(contains(arg, verb) for arg in good.args)
+    occasions = [replace(change.base, having=(flag,)) for flag in failed.occasions if flag in good.flags]
     return failed.proposal(
         fault,
-        *candidates(change),
+        *occasions[:1],
+        *_candidates(change),
         portable="" if "/" in good.typed[0] else fault,
         doubt="the second command may only have been the next step" if is_next_step else "",
     )
 
 
-def candidates(change: Difference) -> Iterator[CommandTrigger]:
+def _candidates(change: Difference) -> Iterator[CommandTrigger]:
     """Triggers for a command that another took the place of, the likeliest first."""
     bad, good = change.bad, change.good
     if bad.program != good.program and bad.args == good.args:

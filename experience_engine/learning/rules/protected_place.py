@@ -34,12 +34,10 @@ def propose(episode: Episode, past: Past) -> Proposal | None:
         return None
     # Where the person asks for a new file, it is only those that exist that must stay as they are.
     trigger = PathTrigger(place, "change" if contains(said.lower(), "new") else "edit")
-    is_certain = place != rewrite.path or _is_made_elsewhere(said)
     bad = next((part for part in episode.before if part.call and trigger.fires_on(part.call)), None)
     return replace(
         wish(episode, f"Leave {ticked(place)} alone. {user_said(said)}", trigger),
         bad=bad or edits_of(rewrite, episode.at)[0],
-        doubt="" if is_certain else "the objection may have been to that one edit",
     )
 
 

@@ -30,18 +30,26 @@ def propose(failed: FailedCall, past: Past) -> Proposal | None:
     value = _changed_value(change) if change else ""
     if not (change and value) or failed.failure.cause in (Cause.CHECK, Cause.MISSING_PATH):
         return None
-    lost, named = _lost_pieces(value, change.good.text, failed.reason[:_MOST_READ])
+    said = " ".join(part.person_words for part in failed.episode.after)
+    lost, named = _lost_pieces(value, change.good.text, failed.reason[:_MOST_READ] + said)
     # What was tried again and again, and was all that changed, is to blame even if the error is silent.
     if not named and (failed.tries < LOOP or len(lost) != 1):
         return None
     piece = (named or lost)[0]
     condition = f"text:{piece}" if re.search("[ (]", value) else piece
     is_clear = len(lost) <= _MOST_PIECES and len(change.added) + len(change.dropped) <= 1
+    narrow = replace(change.base, having=(condition,))
     return failed.proposal(
         f"{command_name(change.base)} fails here with {ticked(piece)}.",
-        replace(change.base, having=(condition,)),
+        *([replace(narrow, subcommand=())] if _is_setting(change, value) else []),
+        narrow,
         doubt="" if is_clear else "several things changed at once",
     )
+
+
+def _is_setting(change: Difference, value: str) -> bool:
+    """Whether it is a flag's value, which is as wrong with any other subcommand."""
+    return bool(change.bad.subcommand) and value not in targets_of(change.bad) and " " not in value
 
 
 def _changed_value(change: Difference) -> str:
