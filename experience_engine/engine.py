@@ -13,9 +13,6 @@ from experience_engine.advice.ledger import Entry, Kind, Ledger
 from experience_engine.advice.matching import Match, Matcher
 from experience_engine.advice.step_judge import StepJudge
 from experience_engine.advice.tally import Tallies, Tally
-from experience_engine.brainwork.agenda import Agenda
-from experience_engine.brainwork.desk import Desk
-from experience_engine.brainwork.jobs import Job, Spending
 from experience_engine.core.actions import PersonAction
 from experience_engine.core.calls import ParsedCall
 from experience_engine.core.checkouts import Checkout, Checkouts
@@ -39,6 +36,9 @@ from experience_engine.learning.upgrade import verify_old_lessons
 from experience_engine.memory.bus import EventBus
 from experience_engine.owed.sessions import Sessions
 from experience_engine.owed.work import Work
+from experience_engine.reflection.provider import Budget
+from experience_engine.reflection.records import Job, Reflection, Spending
+from experience_engine.reflection.reflector import Reflector
 from experience_engine.search import documents
 from experience_engine.search.finder import Finder
 from experience_engine.search.semantic import SemanticIndex
@@ -125,9 +125,17 @@ class Engine:
         runs = store.record_set("evolution", Run)
         self.evolver = Evolver(self.lessons, self.mistakes, self.history, self.moves, runs)
         store.record_set("suspect", Mistake)
-        desk = Desk(self.lessons, self.mistakes, self.history, self.cases, self.skills, self.moves)
-        queue = store.record_set("job", Job), store.record_set("spending", Spending)
-        self.agenda = Agenda(desk, *queue, lambda: self.settings, writer)
+        store.record_set("job", Job)
+        self.budget = Budget(store.record_set("spending", Spending), lambda: self.settings, writer)
+        self.reflector = Reflector(
+            reflections=store.record_set("reflection", Reflection),
+            episodes=self.episodes,
+            lessons=self.lessons,
+            skills=self.skills,
+            history=self.history,
+            learner=self.learner,
+            settings=lambda: self.settings,
+        )
         self.finder.after_purge.append(self.learner.requests.forget)
         self.finder.after_purge.append(self.sessions.clear)
         self.instructions = InstructionFiles(
@@ -256,6 +264,7 @@ class Engine:
 
     def _drop_before(self, limit: float) -> None:
         self.history.drop_unused(limit)
+        self.reflector.drop_before(limit)
         for episode in self.episodes:
             if not self.history.recent(episode.project, 1) and episode.at < limit:
                 self.episodes.remove(episode.id)

@@ -23,7 +23,9 @@ else:
 
 _ANY_CASE = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 EmbedProvider = Literal["builtin", "ollama", "openai", "gemini", "voyageai", "siliconflow", "custom"]
-BrainProvider = Literal["none", "ollama", "openai", "gemini", "claude", "deepseek", "siliconflow", "custom"]
+BrainProvider = Literal[
+    "none", "ollama", "openai", "gemini", "claude", "deepseek", "siliconflow", "custom", "command"
+]
 
 
 class Settings(BaseSettings):
@@ -55,7 +57,10 @@ class Settings(BaseSettings):
     brain_model: str = ""
     brain_endpoint: str = ""
     brain_key: str = Field(default="", repr=False)
+    brain_command: str = Field(default="", repr=False)
+    brain_timeout: float = Field(default=300, gt=0, le=86_400)
     brain_daily_cap: int = Field(default=100, ge=0)
+    brain_daily_tokens: int = Field(default=2_000_000, ge=0)
     ollama_url: str = "http://localhost:11434"
 
     database_url: str = Field(default="", repr=False)

@@ -164,7 +164,7 @@ class Advisor:
         ]
         lessons.sort(key=lambda lesson: (-lesson.times_said, not lesson.is_personal))
         said: dict[object, _Saying] = {}
-        for lesson, debt in steps.owed_at_end(lessons, work):
+        for lesson, debt in steps.worth_saying(steps.owed_at_end(lessons, work), self._heard(ask, Kind.STEP)):
             what = (debt.command, debt.edit) if debt.command or debt.edit else lesson.id
             if what in said:
                 continue

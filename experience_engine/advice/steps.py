@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from functools import lru_cache
 
 from experience_engine.advice.ledger import Entry, Kind
@@ -54,6 +54,19 @@ def owed_at_end(lessons: Iterable[Lesson], work: Work) -> Iterator[tuple[Lesson,
             if not (step.is_last_check and debt.since < work.turn_at) and not _is_excused(step, work):
                 yield lesson, debt
                 break
+
+
+def worth_saying(owed: Iterable[tuple[Lesson, Debt]], heard: Set[str]) -> list[tuple[Lesson, Debt]]:
+    """Thins out the last checks that were learned, which cannot tell whether their rule was broken.
+
+    Each is said once in a session. Until the person has repeated it, it only goes along with other steps.
+    """
+
+    def is_guess(lesson: Lesson, debt: Debt) -> bool:
+        return debt.step.is_last_check and not lesson.is_personal
+
+    fresh = [pair for pair in owed if not (is_guess(*pair) and pair[0].id in heard)]
+    return fresh if any(not is_guess(*pair) or pair[0].times_said > 1 for pair in fresh) else []
 
 
 def owed_before(lessons: Iterable[Lesson], parsed: ParsedCall, work: Work, now: float) -> dict[str, Debt]:

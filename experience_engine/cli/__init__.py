@@ -45,6 +45,7 @@ SECTIONS = {
     ],
     "Learn": [
         ("learn", "learn", "Learn from transcripts."),
+        ("reflect", "reflect", "Have the configured model propose lessons now."),
         ("evolve", "evolve", "Promote, abstract and archive lessons now."),
         ("replay", "replay", "Measure what the engine would have caught in a history."),
         ("skills", "skills", "Review the skills that were learned."),

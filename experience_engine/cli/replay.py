@@ -23,6 +23,7 @@ from experience_engine.cli.terminal import (
     table,
 )
 from experience_engine.home import find_home
+from experience_engine.providers import make_brain
 from experience_engine.replay import Replay, Report, from_files
 from experience_engine.settings import load_settings
 
@@ -35,15 +36,24 @@ _ROWS = 8
 @click.option("--project", default="", metavar="NAME", help="Treat the whole history as one project.")
 @click.option("--jsonl", is_flag=True, help="Print one object for each warning given before a call.")
 @click.option("--trace", is_flag=True, help="Print one object for each session, lesson and piece of advice.")
+@click.option("--model", is_flag=True, help="Send the history to the configured model as it is replayed.")
 @json_option
-def replay(paths: tuple[Path, ...], project: str, jsonl: bool, trace: bool, as_json: bool) -> None:
+def replay(
+    paths: tuple[Path, ...], project: str, jsonl: bool, trace: bool, model: bool, as_json: bool
+) -> None:
     """Measure what the engine would have caught in a history. Your store and settings are not touched."""
     if trace and (jsonl or as_json):
         raise click.UsageError("Give only one of --trace, --jsonl and --json.")
     settings = load_settings(find_home().config_file)
+    brain = make_brain(settings) if model else None
+    if model and brain is None:
+        raise click.UsageError("--model needs a language model. Choose one with `experience setup`.")
     history = from_files(transcripts(paths, settings))
     run = Replay(
-        settings, project=project, trace=(lambda line: click.echo(json.dumps(line))) if trace else None
+        settings,
+        project=project,
+        trace=(lambda line: click.echo(json.dumps(line))) if trace else None,
+        brain=brain,
     )
     with closing(run.engine), progress("Replaying") as show:
         for given in run.run(history):

@@ -46,14 +46,15 @@ def stats(since: str, as_json: bool) -> None:
     tiers = (("T0 principles", "principles"), ("T1 reflexes", "reflexes"), ("T2 lessons", "lessons"))
     figures((label, found[name], "") for label, name in tiers)
     if brain := found["brain"]:
-        heading("Brain")
+        heading("Language model")
         figures(
             [
                 ("Calls today", brain["calls_today"], f"of at most {brain['daily_cap']:,} (brain_daily_cap)"),
-                ("Jobs waiting", brain["waiting"], ""),
-                ("Accepted", brain["accepted"], ""),
-                ("Unchanged", brain["unchanged"], "it found nothing to change"),
-                ("Rejected", brain["rejected"], "the answer failed a check, so the rules' work stands"),
+                ("Tokens today", brain["tokens_today"], f"of at most {brain['daily_tokens']:,}, estimated"),
+                ("Waiting", brain["waiting"], "episodes, drafts and skills that it has not seen"),
+                ("Accepted", brain["accepted"], "proposals that the verifier admitted"),
+                ("Unchanged", brain["unchanged"], "answers that found nothing to change"),
+                ("Rejected", brain["rejected"], "proposals or answers that failed a check"),
             ]
         )
     return None

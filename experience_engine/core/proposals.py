@@ -79,6 +79,8 @@ class Proposal:
     """The person gave it as a standing rule, so it belongs in the briefing."""
     file: str = ""
     """The instruction file or rules file that it comes from."""
+    since: float = 0.0
+    """When the project changed. Calls that went well before then do not count against it."""
 
     confirms: str = ""
     """The id of a lesson that this is more evidence for. With triggers, they take the place of its own."""

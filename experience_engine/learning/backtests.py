@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 
 from experience_engine.core.conditions import contains
@@ -25,13 +25,24 @@ class Trial:
     false_alarms: int
 
 
-def trial(trigger: Trigger, history: History, project: str, error: str, since: float = 0.0) -> Trial:
-    """Tries a trigger. Successes that only failures followed, in two sessions, no longer count."""
+def trial(
+    trigger: Trigger,
+    history: History,
+    project: str,
+    error: str,
+    since: float = 0.0,
+    blamed: Set[tuple[str, str]] = frozenset(),
+) -> Trial:
+    """Tries a trigger. Successes that only failures followed, in two sessions, no longer count.
+
+    Nor do the edits that are `blamed`, each named by its session's hash and its file.
+    """
     found = history.backtest(trigger, project, since)
+    successes = [trace for trace in found.went_well if (trace.session, trace.where) not in blamed]
     failures = [trace for trace in found.failed if trace.error == error or not error]
-    last_success = max((trace.at for trace in found.went_well), default=0.0)
+    last_success = max((trace.at for trace in successes), default=0.0)
     has_changed = len({trace.session for trace in failures if trace.at > last_success}) > 1
-    return Trial(trigger, len(failures), 0 if has_changed else len(found.went_well))
+    return Trial(trigger, len(failures), 0 if has_changed else len(successes))
 
 
 def ranked(trials: Sequence[Trial]) -> list[Trial]:

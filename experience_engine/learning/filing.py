@@ -8,11 +8,10 @@ from experience_engine.core.lesson_index import LessonIndex
 from experience_engine.core.lessons import MAX_EXAMPLES, Lesson, Relation, Status, Verdict
 from experience_engine.core.moves import Action, Moves
 from experience_engine.core.proposals import MAX_TRIGGERS, Decision, Proposal, Proposer, Result, Ruling
+from experience_engine.core.triggers import Trigger
 from experience_engine.learning import merging, relations
 from experience_engine.learning.building import lesson_from
 from experience_engine.learning.verifier import Verifier
-
-_MAY_RETRIGGER = (Proposer.MODEL, Proposer.AGENT)
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +34,7 @@ class Filer:
             lesson = merging.refined(draft, new)
         elif twin:
             lesson = self._joined(twin, new, proposal, now)
+            lesson = self._revised(lesson, twin, new, now) if _may_revise(proposal, twin, new) else lesson
         else:
             lesson = self._begun(new, proposal)
         if draft and lesson.id != draft.id:
@@ -105,22 +105,39 @@ class Filer:
         else:
             self.lessons.put(lesson)
 
-    def retrigger(self, lesson: Lesson, proposal: Proposal, decision: Decision, now: float) -> Lesson:
-        """Gives a confirmed lesson the wider or narrower triggers that a model proposed for it."""
-        is_changed = decision.triggers and set(decision.triggers) != set(lesson.triggers)
-        is_allowed = proposal.proposer in _MAY_RETRIGGER and relations.may_change(proposal, lesson)
-        if not (is_changed and is_allowed and decision.ruling is Ruling.ACTIVE):
-            return lesson
-        changed = merging.with_triggers(replace(lesson, subject=""), decision.triggers)
-        reason = f"a model proposed: {decision.triggers[0].describe()}"
-        self.moves.change(self.lessons, Action.RETRIGGER, reason, now, changed)
-        return changed
+    def give_triggers(self, lesson: Lesson, triggers: tuple[Trigger, ...], now: float) -> None:
+        """Gives a person's rule the triggers that a model wrote. Its words and its standing stay."""
+        reason = f"a model proposed: {triggers[0].describe()}"
+        self.moves.change(
+            self.lessons, Action.RETRIGGER, reason, now, merging.with_triggers(lesson, triggers)
+        )
+
+    def _revised(self, lesson: Lesson, twin: Lesson, new: Lesson, now: float) -> Lesson:
+        """Gives a known lesson the words and the triggers that a model proposed, and logs that."""
+        is_persons_words = twin.stated and twin.status is Status.ACTIVE and twin.proposer != Proposer.MODEL
+        if not is_persons_words:
+            lesson = replace(lesson, proposer=new.proposer, stated=new.stated)
+        if not is_persons_words and new.advice != twin.advice:
+            portable = lesson.portable_advice if lesson.everywhere else ""
+            lesson = replace(lesson, advice=new.advice, portable_advice=portable)
+        if new.triggers and set(new.triggers) != set(twin.triggers):
+            lesson = merging.with_triggers(replace(lesson, subject="", runners_up=()), new.triggers)
+        if twin.status is Status.SILENT and lesson.triggers != twin.triggers and not twin.was_called_wrong:
+            lesson = lesson.with_status(Status.ACTIVE, now)
+        if lesson.trigger and lesson.triggers != twin.triggers:
+            reason = f"a model proposed: {lesson.trigger.describe()}"
+            self.moves.change(self.lessons, Action.RETRIGGER, reason, now, lesson)
+        elif lesson.advice != twin.advice:
+            self.moves.change(self.lessons, Action.REWORD, "a model reworded it", now, lesson)
+        return lesson
 
     def _retire(self, proposal: Proposal, decision: Decision, now: float) -> Result:
         is_lifted = proposal.proposer is Proposer.RULE or bool(proposal.quotes)
         status = Status.SUPERSEDED if is_lifted else Status.ARCHIVED
         for old in self._changeable(proposal.retires, proposal) if decision.ruling is Ruling.ACTIVE else ():
-            self.moves.change(self.lessons, Action.RETIRE, proposal.advice, now, old.with_status(status, now))
+            # Seeing junk a second time does not make it a lesson.
+            retired = replace(old.with_status(status, now), needs_review=not is_lifted)
+            self.moves.change(self.lessons, Action.RETIRE, proposal.advice, now, retired)
         return Result(decision)
 
     def _changeable(self, ids: tuple[str, ...], proposal: Proposal) -> list[Lesson]:
@@ -132,6 +149,13 @@ class Filer:
             lesson.id in other.targets(Relation.GENERALIZES) and other.status is Status.ACTIVE
             for other in self.lessons.pointing_at(lesson.id)
         )
+
+
+def _may_revise(proposal: Proposal, twin: Lesson, new: Lesson) -> bool:
+    """A model revises the lesson that it names, or a draft that its new lesson happens to meet."""
+    if proposal.proposer is not Proposer.MODEL or new.status is not Status.ACTIVE:
+        return False
+    return relations.may_change(proposal, twin) and bool(proposal.confirms or twin.proposer != Proposer.MODEL)
 
 
 def _standing_for(principle: Lesson, sources: list[Lesson], now: float) -> Lesson:

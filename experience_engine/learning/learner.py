@@ -15,11 +15,13 @@ from experience_engine.core.history import History
 from experience_engine.core.lesson_index import LessonIndex
 from experience_engine.core.lessons import Claim, Detector, Example, Lesson, Mistake, make_id
 from experience_engine.core.moves import Moves
-from experience_engine.core.proposals import Decision, Proposal, Result, Ruling
+from experience_engine.core.proposals import Decision, Proposal, Proposer, Result, Ruling
 from experience_engine.core.records import RecordSet
+from experience_engine.core.triggers import Trigger
 from experience_engine.learning import evidence, finder, relations, rules
 from experience_engine.learning.building import detector_of, example_of
 from experience_engine.learning.filing import Filer
+from experience_engine.learning.notes import note
 from experience_engine.learning.requests import Requests
 from experience_engine.learning.rules.base import Past
 from experience_engine.learning.trail import TRAIL_LENGTH, Rework, Trail, TrailItem
@@ -78,11 +80,15 @@ class Learner:
 
     def propose(self, proposal: Proposal, now: float) -> Result:
         """Verifies a proposal and files it. This is the way in for every proposer."""
-        decision = self._verify(proposal, now)
-        result = self._filer.file(proposal, decision, now)
-        if proposal.confirms and result.lesson:
-            return replace(result, lesson=self._filer.retrigger(result.lesson, proposal, decision, now))
-        return result
+        return self._filer.file(proposal, self._verify(proposal, now), now)
+
+    def give_triggers(self, lesson: Lesson, triggers: tuple[Trigger, ...], now: float) -> Decision:
+        """Verifies the triggers that a model wrote for a person's rule, and adds those that pass."""
+        proposal = replace(note(lesson.advice, lesson.project, proposer=Proposer.IMPORT), triggers=triggers)
+        decision = self.verifier.verify(proposal)
+        if decision.triggers:
+            self._filer.give_triggers(lesson, decision.triggers, now)
+        return decision
 
     def recall(self, session: Session, event: Message | ParsedCall) -> None:
         """Takes an event that was learned from before as the background to the next ones."""

@@ -23,6 +23,8 @@ def twin_of(new: Lesson, proposal: Proposal, lessons: LessonIndex) -> Lesson | N
     candidates = [old for old in candidates[-_MOST_COMPARED:] if old.claim is new.claim and not old.file]
     if new.file:
         return None
+    if proposal.proposer is Proposer.MODEL:
+        return next((old for old in candidates if _is_same_to_model(new, old)), None)
     if proposal.proposer is Proposer.PERSON:
         return next((old for old in candidates if _is_same_rule(new, old)), None)
     same = [old for old in candidates if _is_same_lesson(new, proposal, old)]
@@ -33,7 +35,7 @@ def reversed_by(new: Lesson, proposal: Proposal, lessons: LessonIndex) -> list[L
     """The older lessons that the new one takes the place of. A compatible one is left standing."""
     found = list(filter(None, map(lessons.get, proposal.replaces)))
     found += abandoned_by(proposal, lessons)
-    if new.stated and not new.file:
+    if new.stated and not new.file and proposal.proposer is not Proposer.MODEL:
         said = " ".join(proposal.quotes) or new.advice
         found += [old for old in lessons.wishes(new.project) if old.stated and reverses(said, old.advice)]
     unique = {old.id: old for old in found if old.id != new.id and may_change(proposal, old)}
@@ -93,6 +95,15 @@ def _is_same_rule(new: Lesson, old: Lesson) -> bool:
     """Each rule that a person writes keeps its own words, triggers and reach."""
     same_words = old.advice.lower().split() == new.advice.lower().split()
     return same_words and (old.project, old.triggers) == (new.project, new.triggers)
+
+
+def _is_same_to_model(new: Lesson, old: Lesson) -> bool:
+    """A model has seen the known lessons, and names the one that it means. Wording is no guide."""
+    definite = {one for one in new.triggers if not (isinstance(one, StepTrigger) and one.is_last_check)}
+    if old.status is Status.SUPERSEDED or definite.isdisjoint(old.triggers):
+        return False
+    is_settled = old.status is Status.ACTIVE and (old.proposer == Proposer.MODEL or old.is_personal)
+    return definite <= set(old.triggers) or not is_settled
 
 
 def _is_same_lesson(new: Lesson, proposal: Proposal, old: Lesson) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from experience_engine.core.history import History
+from experience_engine.core.history import History, session_hash
 from experience_engine.core.lessons import Claim, Lesson, Verdict
 from experience_engine.core.proposals import (
     MAX_ADVICE,
@@ -36,9 +36,11 @@ class Verifier:
         sources = grounding.sources_of(proposal)
         if proposal.proposer is Proposer.PERSON:
             return Decision(ruling=Ruling.ACTIVE, triggers=proposal.triggers, sources=sources)
+        if proposal.proposer is Proposer.MODEL and proposal.retires and not proposal.quotes:
+            return Decision(ruling=Ruling.ACTIVE)  # to call a draft junk is to advise nothing
         if reason := _ungrounded(proposal, bool(sources)) or _unsafe(proposal):
             return Decision(ruling=Ruling.REJECTED, reason=reason)
-        decision = replace(self._choose_triggers(proposal, since), sources=sources)
+        decision = replace(self._choose_triggers(proposal, max(since, proposal.since)), sources=sources)
         if decision.ruling is Ruling.ACTIVE and (reason := _doubt(proposal, bool(sources))):
             return replace(decision, ruling=Ruling.PROPOSED, reason=reason)
         return decision
@@ -85,7 +87,7 @@ class Verifier:
         project = "" if proposal.scope.everywhere and not proposal.scope.machine else proposal.scope.project
         error = proposal.error.signature if proposal.error else ""
         trials = [
-            backtests.trial(trigger, self.history, project, error, since)
+            backtests.trial(trigger, self.history, project, error, since, _cited_mistakes(proposal))
             for trigger in triggers
             if trigger not in steps
         ]
@@ -138,15 +140,27 @@ def _doubt(proposal: Proposal, is_quoted: bool) -> str:
     if proposal.proposer is Proposer.AGENT and not proposal.episodes:
         return "it cites no call that failed"
     if proposal.proposer in _LANGUAGE_MODELS and not _is_evidenced(proposal):
-        return "nothing in the episodes that it cites bears it out"
+        return "its advice has no word in common with the messages and calls that it cites"
     return proposal.doubt or safety.danger(proposal)
 
 
 def _is_evidenced(proposal: Proposal) -> bool:
     """A model's word is not enough: a failure needs the bad call, and a wish the person's subject."""
+    if proposal.proposer is Proposer.MODEL and (
+        proposal.confirms or proposal.generalizes or proposal.retires
+    ):
+        return True  # it rests on lessons that have their own evidence
     if proposal.claim is Claim.FAILURE:
         return bool(proposal.bad and proposal.triggers)
     return grounding.is_on_topic(proposal)
+
+
+def _cited_mistakes(proposal: Proposal) -> frozenset[tuple[str, str]]:
+    """The sessions and the file of an edit that a model blames. It went through, but it did not go well."""
+    bad = proposal.bad.call if proposal.bad else None
+    if proposal.proposer is not Proposer.MODEL or not (bad and bad.changes):
+        return frozenset()
+    return frozenset((session_hash(one.session), bad.changes[0].path) for one in proposal.episodes)
 
 
 def _not_separating(proposal: Proposal, trigger: Trigger) -> str:

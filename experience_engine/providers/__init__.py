@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from experience_engine.providers.base import Brain, Embedder, ProviderError
 from experience_engine.providers.builtin import BuiltinEmbedder
+from experience_engine.providers.command import CommandBrain
 from experience_engine.providers.ollama_api import ollama_models
 from experience_engine.providers.presets import BRAIN_PRESETS, EMBED_PRESETS, Preset
 from experience_engine.providers.remote import RemoteBrain, RemoteEmbedder
@@ -40,4 +41,6 @@ def make_brain(settings: Settings) -> Brain | None:
     """Does no I/O and never fails: a missing key, model or extra is reported by `ask`."""
     if settings.brain_provider == "none":
         return None
+    if settings.brain_provider == "command":
+        return CommandBrain(settings.brain_command, settings.brain_timeout)
     return RemoteBrain(Service.chosen("brain", BRAIN_PRESETS, settings))

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 from experience_engine.core.errors import ExperienceError
+from experience_engine.core.events import HOUR
 from experience_engine.core.redact import redact
 
 if TYPE_CHECKING:
@@ -17,6 +18,7 @@ Schema: TypeAlias = dict[str, Any]
 
 BATCH = 32
 """Texts in one request; every provider accepts this many."""
+LONGEST_REPLY = 200_000
 _LONGEST_TEXT = 2000
 
 
@@ -42,6 +44,11 @@ class Brain(Protocol):
 
         `schema` asks for JSON of that shape. Not every model obeys, so the caller validates the reply.
         """
+
+
+def pause_after(failures: int) -> float:
+    """Seconds to leave a model alone after that many failures in a row."""
+    return min(5 * 4.0 ** min(failures - 1, 10), HOUR)
 
 
 def batches(texts: Sequence[str]) -> Iterator[list[str]]:

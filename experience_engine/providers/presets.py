@@ -67,4 +67,5 @@ BRAIN_PRESETS = {
     ),
     "siliconflow": replace(_SILICONFLOW, model="Qwen/Qwen2.5-7B-Instruct", takes_schema=False),
     "custom": _CUSTOM,
+    "command": Preset("Your own command"),
 }

@@ -7,7 +7,7 @@ from typing import Any
 
 from experience_engine.core.redact import redact
 from experience_engine.providers import anthropic_api, ollama_api, openai_api
-from experience_engine.providers.base import Schema, Vectors, batches, unit_rows
+from experience_engine.providers.base import LONGEST_REPLY, Schema, Vectors, batches, unit_rows
 from experience_engine.providers.service import Service
 
 _EMBED = {"ollama": ollama_api.embed, "openai": openai_api.embed}
@@ -16,7 +16,6 @@ _CHAT: dict[str, Callable[[Service, str, Schema | None], str | None]] = {
     "openai": openai_api.chat,
     "anthropic": anthropic_api.chat,
 }
-_LONGEST_REPLY = 20_000
 
 
 class RemoteEmbedder:
@@ -52,7 +51,7 @@ class RemoteBrain:
             reply = (_CHAT[service.preset.api](service, redact(prompt), _redacted(schema)) or "").strip()
         if not reply:
             raise service.failure("sent an empty reply. If that goes on, choose another brain_model.")
-        return reply[:_LONGEST_REPLY]
+        return reply[:LONGEST_REPLY]
 
 
 def _redacted(part: Any) -> Any:

@@ -13,7 +13,8 @@ from experience_engine.core.failures import Cause
 from experience_engine.core.lessons import Claim
 from experience_engine.core.moments import Ask, Moment
 from experience_engine.engine import Engine
-from experience_engine.providers.base import Embedder
+from experience_engine.providers.base import Brain, Embedder
+from experience_engine.replay.model import ReplayedModel
 from experience_engine.replay.timeline import Phase, Point, Timeline, Transcript
 from experience_engine.replay.trace import Line, Tracer
 from experience_engine.settings import Settings
@@ -66,6 +67,7 @@ class Replay:
         embedder: Embedder | None = None,
         project: str = "",
         trace: Callable[[Line], None] | None = None,
+        brain: Brain | None = None,
     ) -> None:
         # The calls did run, and today's files say nothing about which paths existed then.
         own = settings.model_copy(update={"guard": False, "database_url": "", "qdrant_url": ""})
@@ -73,6 +75,7 @@ class Replay:
         self.report = Report()
         self._timeline = Timeline(self.engine, project)
         self._tracer = Tracer(self.engine.lessons, trace) if trace else None
+        self._model = ReplayedModel(self.engine, brain) if brain else None
         self._sessions: set[str] = set()
         self._warned: set[tuple[str, str]] = set()
         self._fixed: dict[tuple[str, str], str] = {}
@@ -93,6 +96,8 @@ class Replay:
                 self._begin_session(point)
             yield from self._play(point)
             self._trace_lessons(now)
+        if self._model:
+            self._model.finish(now)
         self._evolve(now)
         self.report.sessions = len(self._sessions)
         self.report.growth = stats.growth(self.engine.tallies, self.engine.lessons, now)
@@ -107,6 +112,9 @@ class Replay:
 
     def _begin_session(self, point: Point) -> None:
         self._sessions.add(point.session.key)
+        if self._model:
+            self._model.before_session(point.project.id, point.at)
+            self._trace_lessons(point.at)
         if self._tracer:
             self._tracer.session(point.session.key, point.at)
         self._ask(point, Ask(Moment.SESSION_START, point.session))

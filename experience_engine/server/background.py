@@ -15,8 +15,9 @@ from experience_engine.install.profiles import history_folders
 from experience_engine.server.daemon import Daemon
 from experience_engine.server.instructions import follow_instructions
 from experience_engine.server.memories.placing import place_waiting
+from experience_engine.server.reflecting import start_reflecting
+from experience_engine.server.renewal import start_renewal
 from experience_engine.server.team_rules import rules_watcher
-from experience_engine.server.thinking import start_thinking
 from experience_engine.settings import load_settings
 
 TICK = 2.0
@@ -50,7 +51,8 @@ class Background:
 
     def run(self) -> None:
         daemon = self._daemon
-        start_thinking(daemon)
+        start_renewal(daemon)
+        start_reflecting(daemon)
         while not daemon.stopping.is_set():
             daemon.wake.clear()
             with daemon.reporting_faults("daemon"):

@@ -103,14 +103,14 @@ def test_anything_but_one_vector_for_each_text_is_an_error(fake, provider, rows)
         embedder(fake, provider).embed(["a", "b"])
 
 
-@pytest.mark.parametrize("provider", list(BRAIN_PRESETS)[1:])
+@pytest.mark.parametrize("provider", [name for name, preset in BRAIN_PRESETS.items() if preset.api])
 def test_each_brain_is_given_the_schema_and_a_limit_on_its_reply(fake, provider):
-    fake.script(' {"verdict": "add"}\n', "x" * 100_000)
+    fake.script(' {"verdict": "add"}\n', "x" * 300_000)
     assert brain(fake, provider).ask("Judge.", SCHEMA) == '{"verdict": "add"}'
     body = fake.requests[0].body
     assert "verdict" in json.dumps(body)
     assert {"max_tokens", "max_completion_tokens", "num_predict"} & {*body, *body.get("options", ())}
-    assert len(brain(fake, provider).ask("Ramble.")) == 20_000
+    assert len(brain(fake, provider).ask("Ramble.")) == 200_000
 
 
 def test_deepseek_is_asked_for_json_in_the_only_way_that_it_accepts(fake):

@@ -10,6 +10,7 @@ from experience_engine.advice import stats as statistics
 from experience_engine.core.errors import NotFoundError
 from experience_engine.core.lessons import Status, Tier
 from experience_engine.memory.categories import MemoryCategory
+from experience_engine.reflection.report import report
 from experience_engine.server.control.operations import operations, project_named
 from experience_engine.server.daemon import Daemon
 
@@ -54,7 +55,8 @@ def timeline(daemon: Daemon, topic: str) -> object:
 def stats(daemon: Daemon, since: str = "7d") -> object:
     engine, now = daemon.engine, time.time()
     start = statistics.start_of(since, now)
-    brain = None if daemon.settings.brain_provider == "none" else engine.agenda.report(start, now)
+    has_model = daemon.settings.brain_provider != "none" or len(engine.reflector.reflections)
+    brain = report(engine.reflector, engine.budget.spent(now), start) if has_model else None
     return asdict(statistics.stats(engine.ledger, engine.tallies, engine.lessons, start)) | {"brain": brain}
 
 
