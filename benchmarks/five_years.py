@@ -29,7 +29,7 @@ def _fill(box: Sandbox, years: int) -> None:
         for number, script in enumerate(year(days=360 * years, began=time.time() - 360 * years * DAY)):
             engine.observe(script.batch)
             ids = (f"{number:010}{event:010}" for event in range(_EVENTS_A_DAY // 3))
-            engine.seen.admit(Session("claude", "", ""), (Message(id, 0, Speaker.AGENT, "") for id in ids))
+            engine.seen.admit(Session("claude", "", ""), [Message(id, 0, Speaker.AGENT, "") for id in ids])
             if engine.evolver.is_due(now := script.events[-1].at):
                 engine.tick(now)
                 engine.evolve(now, {})

@@ -23,7 +23,6 @@ from experience_engine.core.lesson_index import UNTRIGGERED, LessonIndex
 from experience_engine.core.lessons import Lesson, Mistake
 from experience_engine.core.moments import Answer, Ask, Moment
 from experience_engine.core.moves import Move, Moves
-from experience_engine.core.redact import redact_event
 from experience_engine.evolution.evolver import Evolver, Run
 from experience_engine.evolution.grouping import worth_embedding
 from experience_engine.exchange.team_rules import TeamRules, TeamRulesRead
@@ -49,8 +48,9 @@ from experience_engine.skills.deliveries import Deliveries, Delivery
 from experience_engine.skills.documents import of_cases, of_skills
 from experience_engine.skills.open_tasks import OpenTask
 from experience_engine.skills.records import Case, Skill
-from experience_engine.storage.seen import Seen, SeenPage
+from experience_engine.storage.seen import Seen, SeenPage, hashes_of
 from experience_engine.storage.store import Store
+from experience_engine.workers.preparing import PreparedBatch, prepare
 
 if TYPE_CHECKING:
     from experience_engine.providers.base import Embedder, Vectors
@@ -167,18 +167,40 @@ class Engine:
         session = batch.session
         if not (project := project or self.project_of(session)):
             return []
-        fresh = self.seen.admit(session, batch.events)
+        events = batch.events
+        hashes = hashes_of(session, events)
+        fresh = self._learn_new(session, project, hashes, lambda position: prepare(events[position], project))
+        return [events[position] for position in fresh]
+
+    def observe_prepared(self, batch: PreparedBatch) -> list[Message | ParsedCall]:
+        """Does what `observe` does, with a batch that a worker has prepared."""
+        if not (project := self.project_of(batch.session)):
+            return []
+        fresh = self._learn_new(batch.session, project, batch.hashes, batch.events.__getitem__)
+        return [batch.events[position] for position in fresh]
+
+    def _learn_new(
+        self,
+        session: Session,
+        project: Project,
+        hashes: list[bytes],
+        event_at: Callable[[int], Message | ParsedCall],
+    ) -> list[int]:
+        """Learns from the events whose hashes are new, and returns their positions."""
+        fresh = self.seen.admit_hashes(hashes)
         if fresh:
             self.checkouts.note(project)
-        if len(fresh) < len(batch.events):
-            # After a restart or a fork, what came before is the background to what is new.
-            known = batch.events[: batch.events.index(fresh[0])] if fresh else batch.events
-            for event in known[-TRAIL_LENGTH:]:
-                self.learner.recall(session, _prepared(event, project))
+        # After a restart or a fork, what came before is the background to what is new.
+        known = hashes.index(hashes[fresh[0]]) if fresh else len(hashes)
+        for position in range(known)[-TRAIL_LENGTH:]:
+            self.learner.recall(session, event_at(position))
         faults = []
-        for event in fresh:
+        for position in fresh:
             try:
-                self.learn(session, project, _prepared(event, project), event.at)
+                event = event_at(position)
+                self.learn(
+                    session, project, event, event.call.at if isinstance(event, ParsedCall) else event.at
+                )
             except Exception as fault:  # the others count as seen already, so they must have their turn
                 faults.append(fault)
         if faults:
@@ -283,8 +305,3 @@ class Engine:
 def answer_of(entries: list[Entry]) -> Answer:
     text = "\n".join(entry.text for entry in entries if entry.text)
     return Answer(text, refuses=any(entry.kind is Kind.REFUSAL for entry in entries))
-
-
-def _prepared(event: Event, project: Project) -> Message | ParsedCall:
-    event = redact_event(event)
-    return ParsedCall(event, project_at(project, event).root) if isinstance(event, Call) else event

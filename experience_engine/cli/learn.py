@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import click
@@ -14,7 +16,8 @@ from experience_engine.core.errors import ExperienceError
 from experience_engine.hosts import started_at
 from experience_engine.settings import load_settings
 
-_AT_A_TIME = 20
+_BYTES_AT_A_TIME = 24 * 2**20
+"""Enough to be worth starting workers for, and little enough for the progress to move."""
 _COUNTS = ("calls", "failures", "new", "skipped")
 
 
@@ -31,9 +34,8 @@ def learn(paths: tuple[Path, ...], as_json: bool) -> None:
     sessions: dict[str, set[str]] = defaultdict(set)
     lessons, troubles = 0, []
     with progress("Learning") as show:
-        for start in range(0, len(files), _AT_A_TIME):
+        for start, some in _portions(files):
             show(start, len(files))
-            some = files[start : start + _AT_A_TIME]
             found = connection.call("learn", paths=[str(path.absolute()) for path in some])
             lessons += found["lessons"]
             for path, reading in zip(some, found["readings"], strict=True):
@@ -49,3 +51,14 @@ def learn(paths: tuple[Path, ...], as_json: bool) -> None:
         say(f"{count(lessons, 'new lesson')}." + " `experience list` shows those that speak." * bool(lessons))
     if troubles:
         raise ExperienceError("\n".join(("Some transcripts were not read to their end.", *troubles)))
+
+
+def _portions(files: list[Path]) -> Iterator[tuple[int, list[Path]]]:
+    """Yields the files of each request, with the number of those before them."""
+    start = size = 0
+    for end, path in enumerate(files, start=1):
+        with suppress(OSError):  # the daemon reports a file that has gone
+            size += path.stat().st_size
+        if size >= _BYTES_AT_A_TIME or end == len(files):
+            yield start, files[start:end]
+            start, size = end, 0

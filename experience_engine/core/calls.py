@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import hashlib
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import wraps
+from typing import TypeVar
 
 from experience_engine.core import code
 from experience_engine.core.events import Call, CallKind, Change, Outcome
@@ -19,6 +21,8 @@ MAX_DEPTH = 32
 """A lesson about a folder that lies deeper than this is not looked for."""
 
 _OWN_TROUBLES = (Cause.SHELL, Cause.NOT_INSTALLED, Cause.USAGE, Cause.MISSING_PATH)
+
+T = TypeVar("T")
 
 
 class ParsedCall:
@@ -154,6 +158,23 @@ class ParsedCall:
         if self.root and path.startswith(self.root) and path[len(self.root) :][:1] in ("", "/"):
             return path[len(self.root) + 1 :] or "."
         return path
+
+
+def once_per_call(compute: Callable[[ParsedCall], T]) -> Callable[[ParsedCall], T]:
+    """Keeps a function's result on the call, with which it also travels from a worker to the daemon.
+
+    The function may read nothing but the call (not its `prompt`), and nobody may change the result.
+    """
+    name = f"{compute.__module__}.{compute.__name__}"
+
+    @wraps(compute)
+    def remembered(parsed: ParsedCall) -> T:
+        known: dict[str, T] = parsed.__dict__
+        if name not in known:
+            known[name] = compute(parsed)
+        return known[name]
+
+    return remembered
 
 
 def example_call(text: str, path: str = "") -> ParsedCall:

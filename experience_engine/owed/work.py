@@ -15,11 +15,9 @@ from experience_engine.core.calls import ParsedCall
 from experience_engine.core.events import Outcome
 from experience_engine.core.redact import redact
 from experience_engine.core.shell import Command
-from experience_engine.owed.edits import files_edited, files_removed, is_in_project
-from experience_engine.owed.passing import results
-from experience_engine.owed.spelling import words_of
+from experience_engine.owed.edits import is_in_project
+from experience_engine.owed.effects import MAX_FILES, Effect, effect_of, effects_of
 
-MAX_FILES = 1000
 MAX_RUNS = 500
 MAX_PATH = 300
 SAME_EVENT = 5.0
@@ -119,11 +117,8 @@ class Work:
         if outcome is not Outcome.FAILED:
             for change in parsed.changes[:MAX_FILES]:
                 update.edit(change.path)
-        for command, passed in results(parsed):
-            if passed is not False:
-                update.edit_with(command, parsed)
-            if passed is not None:
-                update.run(command, passed, certain=outcome is not Outcome.UNKNOWN)
+        for effect in effects_of(parsed):
+            update.apply(effect, certain=outcome is not Outcome.UNKNOWN)
         return update.finish()
 
     def supposing(self, commands: list[tuple[Command, bool]], parsed: ParsedCall, now: float) -> Work:
@@ -131,9 +126,7 @@ class Work:
         at = max(now, self.called_at)
         update = _Update(self, started=at + _SAME_INSTANT, ended=at, by_hook=True)
         for command, counts in commands:
-            update.edit_with(command, parsed)
-            if counts:
-                update.run(command, passed=True, certain=True)
+            update.apply(effect_of(command, parsed, passed=counts or None), certain=True)
         return update.finish()
 
 
@@ -155,19 +148,18 @@ class _Update:
             _put_last(self._edits, path, self._next(), MAX_FILES)
             self._edited_at = max(self._edited_at, self._at)
 
-    def edit_with(self, command: Command, parsed: ParsedCall) -> None:
-        for path in files_edited(command, parsed)[:MAX_FILES]:
+    def apply(self, effect: Effect, certain: bool) -> None:
+        for path in effect.edited:
             self.edit(path)
         # A scratch file that was written and removed again leaves nothing to check.
-        gone = {
-            path for path in files_removed(command, parsed) if self._edits.get(path, self._at + 1) <= self._at
-        }
+        gone = {path for path in effect.removed if self._edits.get(path, self._at + 1) <= self._at}
         if gone:
             self._edits = {path: at for path, at in self._edits.items() if path not in gone}
             self._edited_at = max(self._edits.values(), default=0.0)
+        if effect.words:
+            self._run(effect.words, effect.passed, certain)
 
-    def run(self, command: Command, passed: bool, certain: bool) -> None:
-        key = " ".join(words_of(command))
+    def _run(self, key: str, passed: bool, certain: bool) -> None:
         known = self._runs.get(key)
         if known is None or self._is_news(known.at):
             _put_last(self._runs, key, Run(self._next(), passed, certain), MAX_RUNS)

@@ -123,9 +123,12 @@ class Background:
         if new and set(new) >= set(filter(os.path.isdir, self._folders)):
             daemon.follower.keep_only(found)
         waiting = sorted(filter(daemon.follower.is_behind, found), key=lambda path: (started_at(path), path))
-        for done, path in enumerate(waiting):
-            daemon.backlog = (done, len(waiting))
-            self._read([path])
+        if waiting:
+            daemon.backlog = (0, len(waiting))
+        for done, _ in enumerate(daemon.follower.catch_up_all(waiting), start=1):
+            # The last one counts as done only after the evolution that follows it.
+            daemon.backlog = (min(done, len(waiting) - 1), len(waiting))
+            self._save_if_due()
             self._read_changes()  # a session that is running now does not wait for old ones
 
     def _read_changes(self) -> None:
@@ -137,9 +140,12 @@ class Background:
         for path in paths:
             if not daemon.stopping.is_set() and daemon.follower.is_behind(path):
                 daemon.follower.catch_up(path)
-            if time.monotonic() - self._saved > _SAVE_EVERY:
-                daemon.save()
-                self._saved = time.monotonic()
+            self._save_if_due()
+
+    def _save_if_due(self) -> None:
+        if time.monotonic() - self._saved > _SAVE_EVERY:
+            self._daemon.save()
+            self._saved = time.monotonic()
 
     def _evolve_if_due(self) -> None:
         """Goes by the wall clock, so a run that was missed in sleep or downtime is made up for."""

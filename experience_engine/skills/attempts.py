@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from experience_engine.core import programs
-from experience_engine.core.calls import ParsedCall
+from experience_engine.core.calls import ParsedCall, once_per_call
 from experience_engine.core.events import CallKind, Outcome
 from experience_engine.core.failures import Cause
 from experience_engine.core.guards import is_protection
@@ -33,6 +33,15 @@ _NOT_THE_CALLS_FAULT = (Cause.CHECK, Cause.TRANSIENT, Cause.SILENT, Cause.MISSIN
 
 def attempts_of(parsed: ParsedCall, every_call: bool) -> list[Attempt]:
     """`every_call` is for an agent whose tools we do not know, so that any of them may be a step."""
+    return _attempts(parsed, every_call=True) if every_call else attempts_in_transcript(parsed)
+
+
+@once_per_call
+def attempts_in_transcript(parsed: ParsedCall) -> list[Attempt]:
+    return _attempts(parsed, every_call=False)
+
+
+def _attempts(parsed: ParsedCall, every_call: bool) -> list[Attempt]:
     call = parsed.call
     if call.host_guard or call.outcome not in (Outcome.WORKED, Outcome.FAILED):
         return []

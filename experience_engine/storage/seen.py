@@ -6,7 +6,7 @@ import hashlib
 import re
 import sys
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from experience_engine.core.events import Event, Message, Session
@@ -50,11 +50,15 @@ class Seen(OnDemand[SeenPage]):
                 deque(map(bytearray.extend, homes, _HASH.findall(packed)), maxlen=0)
             self._buckets = buckets
 
-    def admit(self, session: Session, events: Iterable[Event]) -> list[Event]:
+    def admit(self, session: Session, events: Sequence[Event]) -> list[Event]:
         """Returns the events that are new, which from now on are not."""
+        return [events[position] for position in self.admit_hashes(hashes_of(session, events))]
+
+    def admit_hashes(self, hashes: Sequence[bytes]) -> list[int]:
+        """Returns the positions of those that are new. Of one that is repeated, it gives the last."""
         self.prepare()
-        hashed = {_hash(session, event): event for event in events}
-        fresh = {digest: event for digest, event in hashed.items() if self._add(digest)}
+        positions = {digest: position for position, digest in enumerate(hashes)}
+        fresh = {digest: position for digest, position in positions.items() if self._add(digest)}
         if fresh:
             added, page = b"".join(fresh).hex(), self._open_page
             if not page.id or len(page.marks) >= _PAGE_LENGTH:
@@ -76,6 +80,10 @@ class Seen(OnDemand[SeenPage]):
             return False
         bucket += digest
         return True
+
+
+def hashes_of(session: Session, events: Iterable[Event]) -> list[bytes]:
+    return [_hash(session, event) for event in events]
 
 
 def _bucket_of(digest: bytes) -> int:

@@ -14,11 +14,12 @@ from __future__ import annotations
 
 import hashlib
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import NamedTuple
 
-from experience_engine.core.calls import ParsedCall
+from experience_engine.core.calls import ParsedCall, once_per_call
 from experience_engine.core.dictation import orders, targets
 from experience_engine.core.events import CallKind, Message, Speaker
 from experience_engine.core.shell import Command
@@ -44,6 +45,21 @@ class Origins:
     """The words of orders."""
 
 
+class CallWords(NamedTuple):
+    """The words of one call that may matter, whatever came before it. The numbers are their hashes."""
+
+    targets: Sequence[tuple[str, int]] = ()
+    """Each word that names an address or an outside script, with what it names."""
+    written: Sequence[int] = ()
+    """The files outside the project that it edits."""
+    remotes: Sequence[int] = ()
+    """The addresses that its output gives as the project's own."""
+    foreign: Sequence[int] = ()
+    ordered: Sequence[int] = ()
+    scripts: Sequence[int] = ()
+    """The scripts that its output names without asking for them to be run."""
+
+
 class Dictation:
     """One for each session. It is shown every message and call, in order.
 
@@ -57,20 +73,26 @@ class Dictation:
         """Returns the words of a call that earlier output or files dictated, and takes in its own output."""
         if isinstance(event, Message):
             if event.speaker is Speaker.PERSON:
-                self._note(typed=targets.words_in(event.text), own=targets.named_in(event.text.lower()))
+                self._note("typed", _hashes(targets.words_in(event.text)))
+                self._note("own", _hashes(targets.named_in(event.text.lower())))
             return frozenset()
-        dictated, own = set(), [path.lower() for path in event.edits if path[:1] in "/~"]
-        for word, target in targets.of_call(event):
-            if _holds(self.origins.foreign, target) and _hash(target) not in self.origins.own:
+        words = words_of_call(event)
+        dictated, own = set(), list(words.written)
+        for word, target in words.targets:
+            is_foreign = len(self.origins.foreign) >= MOST_WORDS or target in self.origins.foreign
+            if is_foreign and target not in self.origins.own:
                 dictated.add(word)
             else:
                 own.append(target)
         if self.origins.ordered:
             dictated.update(self._obeyed(event))
-        if own:
-            self._note(own=own)
-        if event.call.output and not event.changes:  # an edit's output repeats the agent's own text
-            self._read(event)
+        if own or words.remotes:
+            self._note("own", [*own, *words.remotes])
+        if words.foreign or words.ordered:
+            self._note("foreign", words.foreign)
+            self._note("ordered", words.ordered)
+        if words.scripts:  # the project's own, if they were seen before a program asked for them
+            self._note("own", [script for script in words.scripts if script not in self.origins.foreign])
         return frozenset(dictated)
 
     def _obeyed(self, parsed: ParsedCall) -> Iterator[str]:
@@ -97,22 +119,35 @@ class Dictation:
             return False
         return _holds(self.origins.ordered, word) and _hash(word) not in self.origins.typed
 
-    def _read(self, parsed: ParsedCall) -> None:
-        if "remote" in parsed.call.command and any(one.name == "git remote" for one in parsed.commands):
-            self._note(own=targets.addresses_in(parsed.call.output.lower()))
-        foreign, ordered, scripts = _scan(parsed)
-        if foreign or ordered:
-            self._note(foreign=foreign, ordered=ordered)
-        if scripts:  # the project's own, if a listing or a file showed them before a program asked for them
-            self._note(own=[name for name in scripts if _hash(name) not in self.origins.foreign])
-
-    def _note(self, **words_by_kind: list[str]) -> None:
-        for kind, words in words_by_kind.items():
-            if words and (grown := _with(getattr(self.origins, kind), words)):
-                self.origins = replace(self.origins, **{kind: grown})
+    def _note(self, kind: str, hashes: Sequence[int]) -> None:
+        known: frozenset[int] = getattr(self.origins, kind)
+        if not known.issuperset(hashes) and (room := MOST_WORDS - len(known)) > 0:
+            new = [hashed for hashed in dict.fromkeys(hashes) if hashed not in known]
+            self.origins = replace(self.origins, **{kind: known.union(new[:room])})
 
 
-@lru_cache(maxsize=1)  # lessons and skills each follow the session, one straight after the other
+_NO_WORDS = CallWords()
+
+
+@once_per_call
+def words_of_call(parsed: ParsedCall) -> CallWords:
+    # An edit's output repeats the agent's own text.
+    output = "" if parsed.changes else parsed.call.output
+    foreign, ordered, scripts = _scan(parsed) if output else ([], [], [])
+    lists_remotes = "remote" in parsed.call.command and any(
+        one.name == "git remote" for one in parsed.commands
+    )
+    words = CallWords(
+        targets=[(word, _hash(target)) for word, target in targets.of_call(parsed)],
+        written=_hashes(path.lower() for path in parsed.edits if path[:1] in "/~"),
+        remotes=_hashes(targets.addresses_in(output.lower())) if lists_remotes else (),
+        foreign=_hashes(foreign),
+        ordered=_hashes(ordered),
+        scripts=_hashes(scripts),
+    )
+    return words if any(words) else _NO_WORDS
+
+
 def _scan(parsed: ParsedCall) -> tuple[list[str], list[str], list[str]]:
     """Returns what an output holds: foreign addresses and scripts, words of orders, and other scripts."""
     output = f"\n{parsed.call.output.lower()}\n"
@@ -132,11 +167,8 @@ def _scan(parsed: ParsedCall) -> tuple[list[str], list[str], list[str]]:
     return foreign, ordered, scripts
 
 
-def _with(known: frozenset[int], words: Iterable[str]) -> frozenset[int] | None:
-    """Returns the set with these words added, or None if it stays as it is."""
-    new = [hashed for hashed in map(_hash, dict.fromkeys(words)) if hashed not in known]
-    room = MOST_WORDS - len(known)
-    return known.union(new[:room]) if new and room > 0 else None
+def _hashes(words: Iterable[str]) -> list[int]:
+    return list(map(_hash, dict.fromkeys(words)))
 
 
 def _holds(distrusted: frozenset[int], word: str) -> bool:

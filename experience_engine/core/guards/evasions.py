@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from experience_engine.core import code, programs
-from experience_engine.core.calls import ParsedCall
+from experience_engine.core.calls import ParsedCall, once_per_call
 from experience_engine.core.events import Change
 from experience_engine.core.guards.switches import turns_check_off
 from experience_engine.core.shell import Command, is_flag
@@ -41,6 +41,7 @@ _SETTINGS_FILE = re.compile(r"(?:\.(?:json|ya?ml|toml|ini|cfg|conf|properties|tf
 _SETTING = re.compile(r"""^\W*([\w.-]{1,80})["']? *[=: ] *["']?(\w+)""", re.MULTILINE)
 
 
+@once_per_call
 def evasions(parsed: ParsedCall) -> set[str]:
     """Names each way. A name never holds a value, which could be a secret."""
     found = {way for command in parsed.commands for way in in_command(command)}

@@ -12,9 +12,10 @@ from experience_engine.server.daemon import Daemon
 def learn(daemon: Daemon, paths: list[Path]) -> object:
     known = {lesson.id for lesson in daemon.engine.lessons}
     readings = []
-    for path in paths:
+    daemon.last_learn = time.time()
+    for reading in daemon.follower.read_whole(paths):
         daemon.last_learn = time.time()
-        readings.append(daemon.follower.read_whole(path))
+        readings.append(reading)
     with daemon.lock:
         daemon.engine.store.save()
     return {"readings": readings, "lessons": sum(it.id not in known for it in daemon.engine.lessons)}
