@@ -35,6 +35,7 @@ _WHOLE_PHRASES = {
     "via:*": "a runner in front",
     "*.*": "a file to work on",
     "first:*[./]*": "a path in place of a subcommand",
+    "bare:==*": "an unquoted word that starts with `=`",
     "bare:*[?]*=*": "an unquoted query string",
     "bare:*[[]*]": "unquoted square brackets",
     "bare:*[[]*": "unquoted square brackets",

@@ -83,9 +83,9 @@ CHANGING_VERBS = _names(
     "set start stash stop switch sync tidy uninstall up update upgrade use"
 )
 
-LAST_VERBS = (CHECK_WORDS | LOOKING_VERBS | CHANGING_VERBS | _names("activate api branch exec plan tag")) - {
-    *("generate", "migrate", "set", "stash")
-}
+LAST_VERBS = (
+    CHECK_WORDS | LOOKING_VERBS | CHANGING_VERBS | _names("activate api branch exec plan tag template")
+) - {*("build", "generate", "migrate", "set", "stash")}
 """What follows one of these is its operand, not a further subcommand."""
 
 SYSTEM_TOOLS = READERS | CHANGERS | _names("base64 install mktemp readlink seq xargs")

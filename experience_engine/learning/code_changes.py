@@ -20,7 +20,8 @@ _MOST_NAMES = 5
 _STRING = re.compile(r""""[^"]*"|'[^']*'""")
 _CALL = re.compile(r"(?:\w+(?:\.|::|->))?\w+!?(?=\()")
 _TOKEN = re.compile(r"\w+|[^\w\s]")
-_DECLARING = re.compile(r"\b(?:def|fn|func|function|class|struct|type|const|let|var|val) +(?:\([^)]*\) )?$")
+_DECLARES_ROUTINE = re.compile(r"\b(?:def|fn|func|function|class|struct|type) +(?:\([^)]*\) )?$")
+_DECLARES_VALUE = re.compile(r"\b(?:const|let|var|val) +$")
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,13 +34,20 @@ class Name:
     in_string: bool
 
     @property
+    def is_declared(self) -> bool:
+        is_value = _DECLARES_VALUE.search(self.before) and self.after[:1] not in ("(", ".")
+        return bool(is_value or _DECLARES_ROUTINE.search(self.before))
+
+    @property
     def is_used(self) -> bool:
         """Whether it is called, or is a decorator, a type or a module, rather than a variable or a word."""
-        if self.in_string or _DECLARING.search(self.before):
+        if self.in_string or self.is_declared:
             return False
-        is_applied = self.after[:1] in ("(", "<", "!", ".") or self.after[:2] == "::"
-        is_applied = is_applied or (self.after[:1] == "=" and "(" in self.before)
-        return is_applied or self.before.endswith(("@", "::", ".", "<")) or self.text[0].isupper()
+        is_applied = self.after.startswith(("(", "<", "!", ".", "::")) and self.after[:2] != "</"
+        is_keyword = self.after[:1] == "=" and "(" in self.before
+        # A capital alone may only begin a sentence.
+        is_type = self.text[0].isupper() and not (self.text.istitle() and re.match(r" [a-z]", self.after))
+        return is_applied or is_keyword or is_type or self.before.endswith(("@", "::", ".", "<"))
 
     def is_in(self, reason: str) -> bool:
         return len(self.text) > 2 and contains(reason, self.text)
@@ -77,12 +85,7 @@ def is_own_name(trigger: CodeTrigger, history: History, project: str) -> bool:
     """Whether the project declares what it is about. Reworking its own functions is no mistake."""
     name = next(reversed(code.NAME.findall(trigger.all_of[0])), "")
     edits = (trace.text for trace in history.traces(project) if name in trace.text and not trace.tool)
-    return any(
-        _DECLARING.search(one.before)
-        for text in edits
-        for one in _names(text.splitlines())
-        if one.text == name
-    )
+    return any(one.is_declared for text in edits for one in _names(text.splitlines()) if one.text == name)
 
 
 def _names(lines: Iterable[str]) -> list[Name]:
@@ -149,7 +152,10 @@ def _phrase(name: Name, reason: str) -> str:
         phrase = name.text + member[0]
         # People name a family of calls by what its members start with.
         family = [start for start in re.findall(r"\w+\.\w+", reason) if phrase.startswith(start)]
-        if name.text[0].isupper() and name.is_in(reason) and not contains(reason, member[0].lstrip(".:")):
+        names_owner = (
+            name.is_in(reason) if name.text[0].isupper() else re.search(rf"{name.text}\.[<*]", reason)
+        )
+        if names_owner and not contains(reason, member[0].lstrip(".:")):
             return phrase.removesuffix(member[0].lstrip(".:"))
         return f"{family[0]}*" if family and family[0] != phrase else phrase
     if re.search(r"[a-z][A-Z]\w{3}|[a-z]_[a-z]{3}", name.text) and not name.before.endswith("@"):

@@ -139,7 +139,7 @@ def read_failed_call(episode: Episode) -> FailedCall | None:
 
 def _occasion(previous: str, arg: str, reason: str) -> str:
     word = arg.partition("=")[0] if is_flag(arg) else arg.removeprefix("./").removesuffix("/...")
-    if len(word) <= 2 or " " in word or not contains(reason, word):
+    if (len(word) <= 2 and not is_flag(word)) or " " in word or not contains(reason, word):
         return ""
     if is_flag(word):
         return word

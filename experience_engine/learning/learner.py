@@ -109,7 +109,7 @@ class Learner:
             self._episodes.put(episode)
             if episode.focus is item.part:
                 self.requests.add(episode)
-            if episode.parts[-1] is item.part:
+            if episode.parts[-1] is item.part and not _is_explained(episode, learned):
                 self._apply_rules(episode, item.at, learned)
         self._add_to_trail(following, item)
         return learned
@@ -218,6 +218,12 @@ class Learner:
         if self._mistakes.get(mistake.id) is None:
             learned.mistakes.append(mistake)
         self._mistakes.put(mistake)
+
+
+def _is_explained(episode: Episode, learned: Learned) -> bool:
+    """Several tries may have failed alike before one fix. The first of them has taught its lesson."""
+    failed = episode.focus.call
+    return bool(failed and failed.failure and failed.failure.signature in learned.fixed_errors)
 
 
 def _weakness(decision: Decision) -> tuple[int, bool, bool]:

@@ -29,12 +29,14 @@ _FINISHING = re.compile(
     r"(?i)\b(?:done|finish\w*|stop\w*|end\w*|complet\w+|ready|hand\w*|report\w*|wrap\w*)\b"
 )
 _NOT_WITHOUT = re.compile(r"(?i)\b(?:never|don'?t|do not) ([^,;.]+?) (?:without|before|until) ([^,;]+)")
+_MUST_PASS = re.compile(r"(?i)(`[^`]+`|\w+) (?:must|should|has to|have to|needs? to) (?:always )?pass\b")
 _EDITS = re.compile(r"(?i)\b(?:edit|chang|touch|modif)")
 
 
 def step_in(text: str, known: Sequence[str]) -> StepTrigger | None:
     """Returns a last check, which owes nothing, when the project's command for the check is not known."""
     text = _NOT_WITHOUT.sub(r"always \2, before \1", text.replace("’", "'"))
+    text = _MUST_PASS.sub(r"make sure \1 pass", text)
     wanted = ", ".join(clause.text for clause in clauses(text) if not clause.forbids)
     before, after = _BEFORE.search(wanted), _AFTER.search(wanted)
     command = _moment(_words(before[1]), known) if before else ""

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from experience_engine.core import code, programs
+from experience_engine.core.calls import example_call
 from experience_engine.core.errors import ExperienceError
 from experience_engine.core.proposals import MAX_TRIGGERS
 from experience_engine.core.shell import is_flag, parse
@@ -33,6 +34,8 @@ _EXCEPTIONS = frozenset({"unless", "until", "without", "except"})
 _OCCASIONS = frozenset({"before", "after", "while", "when", "if"})
 _ASKED = re.compile(r"(?i)\b(?:ask\w*|told|tell|say|said|permission|approv\w+|request\w*|confirm\w*|ok)\b")
 _EDITING = frozenset(map(stem, ("edit", "touch", "modify", "change", "write", "update", "hand-edit")))
+_PRAGMA = re.compile(r"@?\w+-(?:ignore|disable|nocheck|expect)[\w-]*|(?://|#).+|noqa|nolint|TODO|FIXME")
+"""What is written in comments, which a phrase of code does not look into."""
 _GIT_TEXT = re.compile(r"(?i)\b(?:commits?|trailers?)\b")
 _PR_TEXT = re.compile(r"(?i)\b(?:prs?|pull requests?)\b")
 _NAMED_TEXT: dict[str, Trigger] = {
@@ -51,6 +54,9 @@ def triggers_in(text: str, known_commands: Iterable[str] = ()) -> tuple[Trigger,
     found: list[Trigger] = []
     for clause in clauses(text):
         found += _forbidden(clause.words, known) if clause.forbids else _required(clause, known)
+    # "`uv run pytest`, not `pytest`" must not warn against what it asks for.
+    wanted = [example_call(line) for clause in clauses(text) for line in _commands_asked_for(clause, known)]
+    found = [trigger for trigger in found if not any(map(trigger.fires_on, wanted))]
     if step := step_in(text, known):
         found.append(step)
     return tuple(dict.fromkeys(found))[:MAX_TRIGGERS]
@@ -65,6 +71,13 @@ def command_trigger(line: str, without: Sequence[str] = ()) -> CommandTrigger:
     rest = [_SPELLINGS.get(arg, arg) for arg in command.args if arg not in command.subcommand]
     variables = [f"env:{variable}" for variable in command.variables]
     return CommandTrigger(command.program, command.subcommand, (*variables, *rest), tuple(without))
+
+
+def _commands_asked_for(clause: Clause, known: list[str]) -> list[str]:
+    """The command that a clause says to use, if it says no more than that."""
+    words = clause.words[1:] if clause.words[0].lower() == "prefer" else clause.words
+    line, rest = ("", ()) if clause.forbids else command_in(words, known)
+    return [line] if line and not significant(rest) else []
 
 
 def _forbidden(words: Words, known: list[str]) -> Iterator[Trigger]:
@@ -142,6 +155,8 @@ def _git_object(trigger: CommandTrigger, rest: Words) -> CommandTrigger | None:
 def _code(words: Words) -> CodeTrigger | None:
     globs = tuple(unquoted(word) for word in words if unquoted(word).startswith("*."))
     for word in significant(words)[:2]:
+        if _PRAGMA.fullmatch(unquoted(word)):
+            return CodeTrigger(text=(unquoted(word),), files=globs)
         if is_code(word):
             return CodeTrigger((unquoted(word).removesuffix("()"),), files=globs)
         if word[0] == '"' or (word[0] == "`" and not code.NAME.search(word)):
@@ -179,6 +194,8 @@ def _required(clause: Clause, known: list[str]) -> Iterator[Trigger]:
         yield from _forbidden((*asking[1].split(), "unless", "asked"), known)
     elif before := re.search(r"(?i)\b(?:ask|check with me)\b.*?\bbefore (?:you )?(.+)", text):
         yield from _forbidden((*clauses(f"x {before[1]}")[0].words[1:], "unless", "asked"), known)
+    elif re.search(r"(?i)\b(?:prs?|pull requests?|open\w*)\b.*\bdrafts?\b|\bdraft (?:prs?|pull)\b", text):
+        yield CommandTrigger("gh", ("pr", "create"), without=("--draft",))
     elif _OCCASIONS.isdisjoint(word.lower() for word in clause.words):
         yield from filter(None, [_command_lacking(clause.words, known) or _call_lacking(clause.words)])
 

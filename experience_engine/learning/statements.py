@@ -24,6 +24,7 @@ _DIRECTIVES = (
     r"(?:always|never) (?!mind\b|\w+ed\b)",
     r"do not|don'?t|(?<=you )not|(?<=we )not|(?:stop|quit) \w+ing|avoid|only|no (?:more )?\S",
     r"(?:make|be) sure|remember to|(?:i )?prefer|ask\b.*\bbefore",
+    r"(?:all |the )?\w+ (?:must|should|has to|have to|needs? to) (?:always )?pass\b",
     r"use\b.*\b(?:not|never|instead of|rather than)",
     r"we (?:only |always )?(?:use|prefer|run|write|commit|push)|we (?:never|don'?t|do not) (?!need|know)",
     r"(?:run|update|add)\b.*\b(?:before|after|whenever|every time)",
@@ -158,6 +159,7 @@ def reverses(new: str, old: str) -> bool:
 
 def _clauses_of(sentence: str) -> list[Clause]:
     sentence = re.sub(r"(?i)\b(?:instead of|rather than)\b", "not", sentence)
+    sentence = re.sub(r"(?i)(\bprefer\b.*) over ", r"\1 not ", sentence)
     sentence = re.sub(r"(?i)\b(?:don'?t|do not|never) forget to\b", "always", sentence)
     sentence = re.sub(r"(?i)\b(before (?:you|we)|and|to) stop\b(?! \w+ing)", r"\1 finish", sentence)
     found, forbids = [], False

@@ -17,7 +17,7 @@ _SHORTEST_CORRECTION = 12
 _MOST_LINES = 3
 _AGREES = re.compile(r"(?i)\W*(?:ok|okay|alright|yes|yeah|yep|great|good|nice|thanks|perfect)\b(?!\W+but\b)")
 _REQUEST = re.compile(
-    r"(?i)\W*(?:(?:ok|okay|and|also|now|so|hmm+|yes|yeah|great|please)\W+)*"
+    r"(?i)\W*(?:(?:ok|okay|and|also|now|so|hm+|actually|yes|yeah|great|please)\W+)*"
     r"(?:(?:can|could|should|shall|do|would) (?:we|you)\b(?! (?:not|stop|never|always)\b)|"
     r"let'?s\b|i(?:'d| would| want| think)\b|maybe\b)"
 )

@@ -17,7 +17,7 @@ from experience_engine.core.triggers import CodeTrigger
 from experience_engine.learning.code_changes import CodeChange, code_change, is_own_name
 from experience_engine.learning.parts import edits_of
 from experience_engine.learning.rules.base import Past
-from experience_engine.learning.statements import is_lasting
+from experience_engine.learning.statements import is_lasting, rule_sentences
 from experience_engine.learning.wishes import may_correct, wish
 from experience_engine.learning.wording import user_said
 
@@ -29,7 +29,7 @@ def propose(episode: Episode, past: Past) -> Proposal | None:
     change = code_change(rewrite, said) if rewrite and may_correct(episode) else None
     if rewrite is None or change is None or is_own_name(change.trigger, past.history, episode.project):
         return None
-    if not (change.is_named or (change.is_swap and change.fix)):
+    if not (change.is_named or (change.is_swap and (change.fix or _is_rule(said)))):
         return None
     change = replace(change, trigger=_where_it_is_wrong(change.trigger, episode, rewrite.path))
     bad, good = edits_of(rewrite, episode.at)
@@ -57,11 +57,15 @@ def _where_it_is_wrong(trigger: CodeTrigger, episode: Episode, path: str) -> Cod
     return replace(trigger, files=tuple(f"{folder}/{glob}" for glob in trigger.files)) if folder else trigger
 
 
+def _is_rule(said: str) -> bool:
+    return is_lasting(said) or bool(rule_sentences(said))
+
+
 def _doubt(change: CodeChange, episode: Episode, past: Past) -> str:
-    is_rule = is_lasting(episode.focus.person_words)
+    is_rule = _is_rule(episode.focus.person_words)
     if not change.is_named and not (is_rule and change.is_swap):
         return "the message does not name the code, so the trigger is a guess"
     accepted = past.history.backtest(change.trigger, episode.project).went_well
-    if len(accepted) >= _COMMONPLACE and not is_rule:
+    if len(accepted) >= _COMMONPLACE and not is_lasting(episode.focus.person_words):
         return "the same code has been accepted before, so it may be wrong only in that place"
     return ""

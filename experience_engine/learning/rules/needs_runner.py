@@ -6,6 +6,7 @@ Ignores a test that fails: the program itself ran.
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from dataclasses import replace
 
@@ -21,7 +22,9 @@ from experience_engine.learning.rules.base import Past
 
 _HABIT = 3
 """This many good runs under one runner show how the project is run."""
-_ENVIRONMENT_FAULTS = (Cause.NOT_INSTALLED, Cause.OTHER)
+_WRONG_ENVIRONMENT = re.compile(
+    r"(?i)(?:Import|Load)Error|no module named|(?:cannot|could not) (?:find|load) (?:module|gem|such file)"
+)
 
 
 def propose(failed: FailedCall, past: Past) -> Proposal | None:
@@ -61,7 +64,7 @@ def _instruction(program: str, runner: str) -> str:
 
 
 def _usual_runner(failed: FailedCall, command: Command, past: Past) -> tuple[str, int]:
-    if failed.failure.cause not in _ENVIRONMENT_FAULTS:
+    if failed.failure.cause is not Cause.NOT_INSTALLED and not _WRONG_ENVIRONMENT.search(failed.reason):
         return "", 0
     runs: Counter[str] = Counter()
     for line, count in past.history.commands(failed.episode.project).items():

@@ -31,7 +31,7 @@ def propose(failed: FailedCall, past: Past) -> Proposal | None:
     fault = f"Use {instead} here, not {command_name(change.base)}."
     verb = "".join(change.bad.subcommand[-1:])
     is_next_step = change.bad.program == good.program and not any(contains(arg, verb) for arg in good.args)
-    occasions = [replace(change.base, having=(flag,)) for flag in failed.occasions if flag in good.flags]
+    occasions = [replace(change.base, having=(flag,)) for flag in failed.occasions if failed.names(flag)]
     return failed.proposal(
         fault,
         *occasions[:1],

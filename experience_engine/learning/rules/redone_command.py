@@ -57,7 +57,7 @@ def _named_change(change: Difference, said: str, declined: bool) -> tuple[Comman
         is_named = declined or contains(said, change.bad.program) or contains(said, change.good.program)
         return (change.base, f"Use {ticked(change.good.name)} here, not {name}.") if is_named else None
     if swapped := _named_value(change, said):
-        trigger = replace(change.base, having=(swapped[0],))
+        trigger = replace(change.base, having=(f"any:{swapped[0]}",))
         return trigger, f"Give {name} {ticked(swapped[1])} here, not {ticked(swapped[0])}."
     if change.same_job:
         return _named_option(change, said)
@@ -87,7 +87,7 @@ def _values(change: Difference) -> tuple[list[str], list[str]]:
 def _named_option(change: Difference, said: str) -> tuple[CommandTrigger, str] | None:
     name = command_name(change.base)
     for condition in (*change.dropped, *_values(change)[0]):
-        if _is_named(condition, said):
+        if _is_named(condition, said) or _is_only_difference(condition, change, said):
             trigger = replace(change.base, having=(condition,))
             return trigger, f"Do not run {name} with {describe_condition(condition)} here."
     for condition in change.added:
@@ -95,6 +95,11 @@ def _named_option(change: Difference, said: str) -> tuple[CommandTrigger, str] |
             trigger = replace(change.base, without=(condition,))
             return trigger, f"Run {name} with {describe_condition(condition)} here."
     return None
+
+
+def _is_only_difference(flag: str, change: Difference, said: str) -> bool:
+    """After a standing rule, the one flag that the agent then leaves out is what the rule was about."""
+    return change.dropped == (flag,) and not (change.added or change.old_values) and is_lasting(said)
 
 
 def _is_named(condition: str, said: str) -> bool:

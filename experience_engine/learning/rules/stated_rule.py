@@ -17,7 +17,7 @@ from experience_engine.core.words import stem, stems
 from experience_engine.learning.differences import targets_of
 from experience_engine.learning.plain_words import triggers_in
 from experience_engine.learning.rules.base import Past
-from experience_engine.learning.statements import is_brief, is_lasting, rule_sentences
+from experience_engine.learning.statements import clauses, is_brief, is_lasting, rule_sentences
 from experience_engine.learning.wishes import calls_before, wish
 
 _MOST_SENTENCES = 3
@@ -26,6 +26,7 @@ _SUGGESTION = re.compile(r"(?i)\W*(?:\w+\W+){0,2}?(?:(?:can|could|should) we|let
 _ABOUT_WORK = re.compile(
     r"(?i)\b(?:commit\w*|push\w*|rebas\w+|branch\w*|prs?|pull requests?|lint\w*|tests?|comments?|docstrings?|"
     r"changelog|docs|ask\w*|repl(?:y|ies)|answers?|indent\w*|tabs|spaces|imports?|dependenc\w+|english|"
+    r"brief|concise|verbose|explain\w*|summar\w+|"
     r"from (?:now|here) on|going forward|we (?:only )?(?:use|prefer)|"
     r"(?:this|our) (?:repo|project|code ?base))\b"
 )
@@ -38,7 +39,9 @@ def propose(episode: Episode, past: Past) -> Proposal | None:
     if not found or len(episode.after) > _FIRST_MOVES:
         return None
     known = [*_commands_run(episode), *past.history.commands(episode.project)]
-    meant = {sentence: triggers_in(sentence, known) for sentence in found}
+    meant = {
+        sentence: triggers_in(sentence, known) or _forbidden_program(sentence, episode) for sentence in found
+    }
     rules = [sentence for sentence in found if _may_be_rule(sentence, meant[sentence], episode)]
     if not rules:
         return None
@@ -49,15 +52,17 @@ def propose(episode: Episode, past: Past) -> Proposal | None:
     proposal = replace(wish(episode, text, *triggers), quotes=tuple(rules), bad=bad, stated=True)
     if not triggers and not _ABOUT_WORK.search(text):
         return replace(proposal, doubt="it may be a request for a feature", needs_review=True)
-    return replace(proposal, doubt=_doubt(message, text, _is_correction(bad, triggers)))
+    # With no trigger to tie it to the rest of the message, the sentence itself must say that it lasts.
+    is_certain = is_lasting(message if triggers else text) or _is_correction(bad, triggers)
+    return replace(proposal, doubt=_doubt(message, text, is_certain))
 
 
-def _doubt(message: str, rule: str, is_correction: bool) -> str:
+def _doubt(message: str, rule: str, is_certain: bool) -> str:
     if is_brief(message):
         return "it is part of a longer brief, and may be for that task alone"
     if _SUGGESTION.match(rule) and not is_lasting(rule):
         return "it was put as a suggestion"
-    return "" if is_lasting(message) or is_correction else "it may have been meant for that moment alone"
+    return "" if is_certain else "it may have been meant for that moment alone"
 
 
 def _may_be_rule(sentence: str, triggers: tuple[Trigger, ...], episode: Episode) -> bool:
@@ -73,6 +78,16 @@ def _commands_run(episode: Episode) -> list[str]:
     """What the agent ran on hearing it is the best guess at what the person meant."""
     calls = [part.call for part in episode.after if part.call]
     return [command.invocation for call in calls for command in call.acts if command.is_check]
+
+
+def _forbidden_program(sentence: str, episode: Episode) -> tuple[Trigger, ...]:
+    """What the agent has just done with a program that the sentence forbids in words of its own."""
+    forbidden = " ".join(clause.text for clause in clauses(sentence) if clause.forbids)
+    for command in (command for part in calls_before(episode) if part.call for command in part.call.acts):
+        is_particular = command.subcommand and command.program != "git" and not command.is_check
+        if is_particular and contains(forbidden, command.program):
+            return (CommandTrigger(command.program, command.subcommand[:1]),)
+    return ()
 
 
 def _named_command(episode: Episode) -> tuple[Trigger, ...]:

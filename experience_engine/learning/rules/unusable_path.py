@@ -60,7 +60,7 @@ def _missing(failed: FailedCall, path: str, past: Past) -> Proposal | None:
     meant = meant if trigger.path == path else ""
     instead = f"Use {ticked(meant)}." if meant else _listing(posixpath.dirname(trigger.path), failed, past)
     return replace(
-        failed.proposal("", trigger),
+        failed.proposal("", trigger, doubt="" if instead else "nothing is known to look at instead"),
         advice=f"{ticked(trigger.path)} does not exist. {instead}".strip(),
         fix=PathTrigger(meant, "any") if meant else None,
         error=None,
@@ -98,6 +98,6 @@ def _meant_path(failed: FailedCall, missing: str) -> str:
 
 def _listing(folder: str, failed: FailedCall, past: Past) -> str:
     names = past.history.files_in(folder, failed.episode.project)[:_MOST_LISTED]
-    if not folder or not names:
+    if not names:
         return ""
-    return f"{ticked(folder)} has {', '.join(map(ticked, names))}; list it to see the rest."
+    return f"{ticked(folder) if folder else 'The top folder'} has {', '.join(map(ticked, names))}; list it to see the rest."

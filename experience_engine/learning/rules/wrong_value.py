@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
+from experience_engine.core import programs
 from experience_engine.core.conditions import contains
 from experience_engine.core.failures import Cause
 from experience_engine.core.proposals import Proposal
@@ -20,6 +21,8 @@ from experience_engine.learning.wording import command_name
 
 _PIECE = re.compile(r"[\w.-]+")
 _PASSING = re.compile(r"^/(?:tmp|var|private)/|\$|\b[0-9a-f]{7,}\b|/\d+(?:/|$)")
+_INPUT = re.compile(r"[ (]|\.[a-z]+$")
+"""A script, a pattern or a file: what one use works on, as opposed to a setting of the project."""
 _MOST_PIECES = 2
 _MOST_READ = 300
 """Further down, a long output repeats its arguments without blaming them."""
@@ -37,14 +40,20 @@ def propose(failed: FailedCall, past: Past) -> Proposal | None:
         return None
     piece = (named or lost)[0]
     condition = f"text:{piece}" if re.search("[ (]", value) else piece
-    is_clear = len(lost) <= _MOST_PIECES and len(change.added) + len(change.dropped) <= 1
     narrow = replace(change.base, having=(condition,))
     return failed.proposal(
         f"{command_name(change.base)} fails here with {ticked(piece)}.",
         *([replace(narrow, subcommand=())] if _is_setting(change, value) else []),
         narrow,
-        doubt="" if is_clear else "several things changed at once",
+        doubt=_doubt(change, value, lost),
     )
+
+
+def _doubt(change: Difference, value: str, lost: list[str]) -> str:
+    if len(lost) > _MOST_PIECES or len(change.added) + len(change.dropped) > 1:
+        return "several things changed at once"
+    is_input = _INPUT.search(value) or change.bad.program in programs.READERS | programs.INTERPRETERS
+    return "the value may have been wrong for that one use" if is_input else ""
 
 
 def _is_setting(change: Difference, value: str) -> bool:
