@@ -19,10 +19,7 @@ def twin_of(new: Lesson, proposal: Proposal, lessons: LessonIndex) -> Lesson | N
     """The known lesson that says the same, whatever its status."""
     if known := lessons.get(proposal.confirms) or lessons.get(new.id):
         return known
-    candidates = lessons.under({UNTRIGGERED, *(one.key for one in proposal.triggers)}, new.project)
-    candidates = [old for old in candidates[-_MOST_COMPARED:] if old.claim is new.claim and not old.file]
-    if new.file:
-        return None
+    candidates = [] if new.file else _alike(new, proposal, lessons)
     if proposal.proposer is Proposer.MODEL:
         return next((old for old in candidates if _is_same_to_model(new, old)), None)
     if proposal.proposer is Proposer.PERSON:
@@ -89,6 +86,12 @@ def seen_elsewhere(new: Lesson, lessons: LessonIndex) -> Lesson | None:
         if same and old.project != new.project and old.status is Status.ACTIVE:
             return old
     return None
+
+
+def _alike(new: Lesson, proposal: Proposal, lessons: LessonIndex) -> list[Lesson]:
+    """The lessons with the same claim that are filed where it would be."""
+    filed = lessons.under({UNTRIGGERED, *(one.key for one in proposal.triggers)}, new.project)
+    return [old for old in filed[-_MOST_COMPARED:] if old.claim is new.claim and not old.file]
 
 
 def _is_same_rule(new: Lesson, old: Lesson) -> bool:

@@ -13,6 +13,7 @@ from pathlib import PurePosixPath
 from experience_engine.core.episodes import Episode
 from experience_engine.core.lessons import Example
 from experience_engine.core.proposals import Proposal
+from experience_engine.core.rewrites import Rewrite
 from experience_engine.core.triggers import CodeTrigger
 from experience_engine.learning.code_changes import CodeChange, code_change, is_own_name
 from experience_engine.learning.parts import edits_of
@@ -29,7 +30,7 @@ def propose(episode: Episode, past: Past) -> Proposal | None:
     change = code_change(rewrite, said) if rewrite and may_correct(episode) else None
     if rewrite is None or change is None or is_own_name(change.trigger, past.history, episode.project):
         return None
-    if not (change.is_named or (change.is_swap and (change.fix or _is_rule(said)))):
+    if not (change.is_named or _is_plausible(change, rewrite, said)):
         return None
     change = replace(change, trigger=_where_it_is_wrong(change.trigger, episode, rewrite.path))
     bad, good = edits_of(rewrite, episode.at)
@@ -55,6 +56,11 @@ def _where_it_is_wrong(trigger: CodeTrigger, episode: Episode, path: str) -> Cod
     depth = len(PurePosixPath(posixpath.commonpath([path, folders[0]])).parts)
     folder = "/".join(path.split("/")[:-1][: depth + 1])
     return replace(trigger, files=tuple(f"{folder}/{glob}" for glob in trigger.files)) if folder else trigger
+
+
+def _is_plausible(change: CodeChange, rewrite: Rewrite, said: str) -> bool:
+    """Whether code that was not named may be meant. An edit that is undone singles nothing out."""
+    return change.is_swap and not rewrite.undone and (bool(change.fix) or _is_rule(said))
 
 
 def _is_rule(said: str) -> bool:

@@ -52,17 +52,19 @@ def propose(episode: Episode, past: Past) -> Proposal | None:
     proposal = replace(wish(episode, text, *triggers), quotes=tuple(rules), bad=bad, stated=True)
     if not triggers and not _ABOUT_WORK.search(text):
         return replace(proposal, doubt="it may be a request for a feature", needs_review=True)
-    # With no trigger to tie it to the rest of the message, the sentence itself must say that it lasts.
-    is_certain = is_lasting(message if triggers else text) or _is_correction(bad, triggers)
-    return replace(proposal, doubt=_doubt(message, text, is_certain))
+    return replace(proposal, doubt=_doubt(proposal, message))
 
 
-def _doubt(message: str, rule: str, is_certain: bool) -> str:
+def _doubt(proposal: Proposal, message: str) -> str:
+    rule = proposal.advice
     if is_brief(message):
         return "it is part of a longer brief, and may be for that task alone"
     if _SUGGESTION.match(rule) and not is_lasting(rule):
         return "it was put as a suggestion"
-    return "" if is_certain else "it may have been meant for that moment alone"
+    # With no trigger to tie it to the rest of the message, the sentence itself must say that it lasts.
+    if is_lasting(message if proposal.triggers else rule) or _is_correction(proposal.bad, proposal.triggers):
+        return ""
+    return "it may have been meant for that moment alone"
 
 
 def _may_be_rule(sentence: str, triggers: tuple[Trigger, ...], episode: Episode) -> bool:

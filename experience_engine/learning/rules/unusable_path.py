@@ -47,16 +47,14 @@ def _missing(failed: FailedCall, path: str, past: Past) -> Proposal | None:
     meant = _meant_path(failed, path)
     if not failed.is_fresh and not meant:
         return None
-    folder = posixpath.dirname(path)
-    triggers = [PathTrigger(path, "read", missing=True)]
-    if folder and not past.history.knows_folder(folder, failed.episode.project):
-        triggers.append(PathTrigger(folder, "read", missing=True))
-    recurring = [trigger for trigger in triggers if _failed_elsewhere(failed, trigger, past)]
+    recurring = [
+        trigger for trigger in _candidates(failed, path, past) if _failed_elsewhere(failed, trigger, past)
+    ]
     stem, suffix = posixpath.splitext(path)
     is_misspelled = bool(meant and suffix) and posixpath.splitext(meant)[0] == stem
     if not recurring and not is_misspelled:
         return None
-    trigger = (recurring or triggers)[-1]
+    trigger = recurring[-1] if recurring else PathTrigger(path, "read", missing=True)
     meant = meant if trigger.path == path else ""
     instead = f"Use {ticked(meant)}." if meant else _listing(posixpath.dirname(trigger.path), failed, past)
     return replace(
@@ -65,6 +63,13 @@ def _missing(failed: FailedCall, path: str, past: Past) -> Proposal | None:
         fix=PathTrigger(meant, "any") if meant else None,
         error=None,
     )
+
+
+def _candidates(failed: FailedCall, path: str, past: Past) -> list[PathTrigger]:
+    """The path, and its folder too if nothing under that has ever been found."""
+    folder = posixpath.dirname(path)
+    is_unknown = bool(folder) and not past.history.knows_folder(folder, failed.episode.project)
+    return [PathTrigger(one, "read", missing=True) for one in ((path, folder) if is_unknown else (path,))]
 
 
 def _failed_elsewhere(failed: FailedCall, trigger: PathTrigger, past: Past) -> bool:
@@ -100,4 +105,5 @@ def _listing(folder: str, failed: FailedCall, past: Past) -> str:
     names = past.history.files_in(folder, failed.episode.project)[:_MOST_LISTED]
     if not names:
         return ""
-    return f"{ticked(folder) if folder else 'The top folder'} has {', '.join(map(ticked, names))}; list it to see the rest."
+    place = ticked(folder) if folder else "The top folder"
+    return f"{place} has {', '.join(map(ticked, names))}; list it to see the rest."
