@@ -43,10 +43,15 @@ def backfill(files: list[Path], copies: int) -> tuple[float, float]:
                 (box.history / f"{copy}-{number}.jsonl").write_bytes(distinct)
         began = time.perf_counter()
         with box.serving() as daemon:
-            status = box.wait_until_read()
+            # The workers are gone by the end, so their peaks are read while they run.
+            peaks: list[float] = []
+            status = box.wait_until_read(lambda: peaks.append(megabytes(daemon.pid, "VmHWM")))
             took = time.perf_counter() - began
-            print(f"{copies} × {len(files)} transcripts gave {status['lessons']:,} lessons")
-            return took, megabytes(daemon.pid, "VmHWM")
+            print(
+                f"{copies} × {len(files)} transcripts gave {status['lessons']:,} lessons, "
+                f"for {cpu_seconds(daemon.pid):.1f} s of processor time over all processes"
+            )
+            return took, max(*peaks, megabytes(daemon.pid, "VmHWM"), 0.0)
 
 
 def one_more_line(size: int) -> float:
@@ -77,8 +82,8 @@ def main(folder: Path) -> None:
     once, _ = backfill(files, 1)
     report("first backfill / json.loads", once, baseline, 10, "s")
     tenfold, peak = backfill(files, 10)
-    report("ten times the history / once", tenfold, once, 12, "s")
-    report("its peak memory / 500 MB", peak, 500, 1, "MB")
+    report("ten times the history / once", tenfold, once, 11, "s")
+    report("its peak memory over all processes / 500 MB", peak, 500, 1, "MB")
     report("appending to 100 MB / to 100 kB", one_more_line(100_000_000), one_more_line(100_000), 1.5)
 
 

@@ -73,7 +73,7 @@ def _idle(few: Sandbox, many: Sandbox) -> float:
                 assert bool(printed) == ("advising" in name), name
                 seconds[name, box].append(took)
     for name in CALLS:
-        report(f"{name}: 10,000 lessons / bare", median(seconds[name, many]), median(seconds["bare"]), 1.5)
+        report(f"{name}: 10,000 lessons / bare", median(seconds[name, many]), median(seconds["bare"]), 1.2)
         report(f"{name}: 10,000 / 100 lessons", median(seconds[name, many]), median(seconds[name, few]), 1.15)
     return median(seconds["shell, advising", many])
 
@@ -101,7 +101,7 @@ def _under_load(box: Sandbox, idle: float) -> None:
         with ThreadPoolExecutor(agents) as pool:
             results = [result for some in pool.map(agent, range(agents), [calls] * agents) for result in some]
         lost = sum(not printed for _, printed in results)
-        report(f"p99, {name} ({lost} of {len(results)} lost)", p99([took for took, _ in results]), idle, 4)
+        report(f"p99, {name} ({lost} of {len(results)} lost)", p99([took for took, _ in results]), idle, 3)
 
     measure(f"{AGENTS} agents", AGENTS, 100)
     waiting = box.history.with_name("waiting")

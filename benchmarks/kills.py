@@ -10,12 +10,14 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import psutil
+
 from benchmarks import generated
-from benchmarks.sandbox import Sandbox
+from benchmarks.sandbox import Sandbox, children_of
 from experience_engine.core.events import DAY
 from experience_engine.engine import Engine
 from experience_engine.settings import Settings
@@ -23,12 +25,15 @@ from experience_engine.storage.database import open_database
 from experience_engine.storage.store import Store
 
 _KILLS_PER_STORE = 4
+_SECONDS_TO_END = 60
 
 
 @dataclass
 class Outcome:
     kills: Counter[str] = field(default_factory=Counter)
     """How many at each stage of the daemon's work."""
+    children: int = 0
+    """How many workers and embedders were running at those moments."""
     differences: list[str] = field(default_factory=list)
 
 
@@ -50,8 +55,12 @@ def soak(folder: Path, kills: int, sessions: int, seed: int) -> Outcome:
             with box.spawn() as daemon:
                 _reach(box, stage)
                 time.sleep(chance.uniform(0, whole / 2 if stage == "learning" else 0.03))
+                children = _processes_of(daemon.pid)
                 daemon.kill()
             outcome.kills[stage] += 1
+            outcome.children += len(children)
+            if not _all_end(children):
+                outcome.differences.append(f"store {number}: a process outlived its daemon")
         with box.serving():
             box.wait_until_read()
         found = _content(box)
@@ -76,6 +85,28 @@ def _reach(box: Sandbox, stage: str) -> None:
         time.sleep(0.002)
 
 
+def _processes_of(pid: int) -> list[psutil.Process]:
+    found = []
+    for child in children_of(pid):
+        with suppress(psutil.NoSuchProcess):
+            found.append(psutil.Process(child))
+    return found
+
+
+def _all_end(processes: list[psutil.Process]) -> bool:
+    deadline = time.monotonic() + _SECONDS_TO_END
+    while any(map(_is_running, processes)) and time.monotonic() < deadline:
+        time.sleep(0.01)
+    return not any(map(_is_running, processes))
+
+
+def _is_running(process: psutil.Process) -> bool:
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
 def _content(box: Sandbox) -> dict[str, object]:
     """Reads all that was learned, without the time of the evolution, which differs from run to run."""
     with closing(Engine(Store(open_database(box.home, Settings())), Settings())) as engine:
@@ -95,5 +126,6 @@ def _content(box: Sandbox) -> dict[str, object]:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         result = soak(Path(scratch), int(sys.argv[1]) if sys.argv[1:] else 100, sessions=300, seed=0)
-    print(f"kills: {dict(result.kills)}; stores that differ: {result.differences or 'none'}")
+    print(f"kills: {dict(result.kills)}, with {result.children} child processes running")
+    print(f"stores that differ: {result.differences or 'none'}")
     sys.exit(bool(result.differences))

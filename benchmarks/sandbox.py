@@ -11,10 +11,12 @@ import sys
 import tempfile
 import time
 import uuid
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
+
+import psutil
 
 from experience_engine.connection import Connection
 from experience_engine.demo.script import Script
@@ -45,11 +47,12 @@ class Sandbox:
     def spawn(self) -> subprocess.Popen[bytes]:
         return subprocess.Popen(own_command("serve"), env=self.env, stdout=subprocess.DEVNULL)
 
-    def wait_until_read(self) -> dict[str, Any]:
+    def wait_until_read(self, meanwhile: Callable[[], object] = lambda: None) -> dict[str, Any]:
         """Returns the daemon's status once it has read the whole history and evolved."""
         while (
             not (status := self.connection.status()) or status["backlog"]["done"] < status["backlog"]["found"]
         ):
+            meanwhile()
             time.sleep(0.05)
         return status
 
@@ -89,23 +92,34 @@ def payload(tool: str, arguments: dict[str, str], folder: str, session: str = ""
     return json.dumps({**call, "session_id": session or uuid.uuid4().hex, "cwd": folder}).encode()
 
 
+def children_of(pid: int) -> list[int]:
+    """Lists the processes that one has started: the workers and the embedder."""
+    children: list[int] = []
+    for listing in Path(f"/proc/{pid}/task").glob("*/children"):
+        with suppress(FileNotFoundError, ProcessLookupError):
+            children += map(int, listing.read_text().split())
+    return children
+
+
 def megabytes(pid: int, field: str = "VmRSS") -> float:
-    """Measures the memory of a process and its children, on Linux. `VmHWM` is the peak."""
-    status = dict(line.split(":", 1) for line in Path(f"/proc/{pid}/status").read_text().splitlines())
-    children = [
-        int(child)
-        for task in Path(f"/proc/{pid}/task").iterdir()
-        for child in (task / "children").read_text().split()
-    ]
-    return int(status[field].split()[0]) / 1024 + sum(megabytes(child, field) for child in children)
+    """Measures the memory of a process and its children, on Linux. `VmHWM` is the peak of those alive."""
+    try:
+        status = dict(line.split(":", 1) for line in Path(f"/proc/{pid}/status").read_text().splitlines())
+    except (FileNotFoundError, ProcessLookupError):  # a worker that has just ended
+        return 0.0
+    own = int(status.get(field, "0").split()[0]) / 1024
+    return own + sum(megabytes(child, field) for child in children_of(pid))
 
 
 def cpu_seconds(pid: int) -> float:
-    """Reads the processor time that a process has used, on Linux."""
-    return (
-        sum(int((task / "schedstat").read_text().split()[0]) for task in Path(f"/proc/{pid}/task").iterdir())
-        / 1e9
-    )
+    """Reads the processor time of a process and of its children, running or ended, on Linux."""
+    try:
+        tasks = Path(f"/proc/{pid}/task").iterdir()
+        own = sum(int((task / "schedstat").read_text().split()[0]) for task in tasks) / 1e9
+        times = psutil.Process(pid).cpu_times()
+    except (FileNotFoundError, ProcessLookupError, psutil.NoSuchProcess):
+        return cpu_seconds(pid) if psutil.pid_exists(pid) else 0.0  # a thread or a worker has just ended
+    return own + times.children_user + times.children_system + sum(map(cpu_seconds, children_of(pid)))
 
 
 def p99(seconds: Sequence[float]) -> float:

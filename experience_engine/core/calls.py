@@ -100,7 +100,7 @@ class ParsedCall:
             return found if found.named.lstrip("-") in self.call.command else None
         return None if all(command.only_looks for command in self.commands if command.program) else found
 
-    @property
+    @lazy
     def complaint(self) -> str:
         """The line of its output that says best what went wrong."""
         return telling_line(self.failure, self.call.output) if self.failure else ""
@@ -141,7 +141,7 @@ class ParsedCall:
         )
         return hashlib.blake2b(asked.encode(errors="replace"), digest_size=8).hexdigest()
 
-    @property
+    @lazy
     def went_well(self) -> bool:
         return self.call.outcome is Outcome.WORKED and not self.failure
 

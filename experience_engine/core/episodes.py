@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import cached_property
 
 from experience_engine.core.calls import ParsedCall
 from experience_engine.core.events import Call, CallKind, Message, Speaker
+from experience_engine.core.lazy import lazy
 from experience_engine.core.records import RecordSet
 from experience_engine.core.rewrites import Rewrite
 
@@ -50,7 +50,7 @@ class Part:
     dictated: tuple[str, ...] = ()
     """The words of a call that tool output or a file supplied earlier in the session."""
 
-    @cached_property
+    @lazy
     def call(self) -> ParsedCall | None:
         return ParsedCall(self.event, self.root) if isinstance(self.event, Call) else None
 

@@ -6,7 +6,9 @@ import posixpath
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import islice
+from typing import Any
 
 from experience_engine.core import code
 from experience_engine.core.asking import asks_for
@@ -108,16 +110,20 @@ class History(RecordSet[Page]):
         prompt: Message | None = None,
     ) -> None:
         """Adds a call. `prompt` is the person's last message, of which only the words in `asked` are kept."""
-        context = Trace(
-            at=parsed.call.at,
-            kind=parsed.call.kind,
-            went_well=went_well,
-            error=parsed.failure.signature if parsed.failure else "",
-            session=session_hash(session),
-            turn=prompt.at if prompt else 0.0,
-            asked=_asked(parsed, parsed.prompt or (prompt.text if prompt else "")),
-        )
-        for trace in _traces(parsed, context):
+        call = parsed.call
+        error = parsed.failure.signature if parsed.failure else ""
+        asked = _asked(parsed, parsed.prompt or (prompt.text if prompt else ""))
+        for fields in _described(parsed):
+            trace = Trace(
+                at=call.at,
+                kind=call.kind,
+                went_well=went_well,
+                error=error,
+                session=session_hash(session),
+                turn=prompt.at if prompt else 0.0,
+                asked=asked,
+                **fields,
+            )
             ids = self._pages.get(project)
             last = self.get(ids[-1]) if ids else None
             if last and len(last.traces) < PAGE_SIZE:
@@ -181,11 +187,12 @@ class History(RecordSet[Page]):
 
     def commands(self, project: str) -> dict[str, int]:
         """What works here: each way of running a program, and its good runs. The most used first."""
-        total: Counter[str] = Counter()
+        total: dict[str, int] = {}
         for page in self._newest(project):
             if page.id not in self._commands:
                 self._commands[page.id] = _commands_in(page)
-            total.update(self._commands[page.id])
+            for command, count in self._commands[page.id].items():
+                total[command] = total.get(command, 0) + count
         return dict(sorted(total.items(), key=lambda item: (-item[1], item[0])))
 
     def knows_folder(self, folder: str, project: str) -> bool:
@@ -250,6 +257,7 @@ def _clues(trigger: Trigger) -> tuple[tuple[CallKind, ...], list[str]]:
     return kinds, sorted(filter(None, clues), key=len, reverse=True)
 
 
+@lru_cache(maxsize=64)
 def session_hash(session: str) -> str:
     """How a trace names its session."""
     return make_id(session)[:8] if session else ""
@@ -262,23 +270,30 @@ def _commands_in(page: Page) -> Counter[str]:
 
 
 def _asked(parsed: ParsedCall, prompt: str) -> str:
+    if not parsed.acts:
+        return ""
     words = {word for command in parsed.acts for word in (command.program, *command.subcommand)}
-    lowered = prompt.lower()
-    return " ".join(sorted(word for word in words if word in lowered and asks_for(prompt, (word,))))
+    return " ".join(sorted(word for word in words if _asks_for_word(prompt, word)))
 
 
-def _traces(parsed: ParsedCall, context: Trace) -> list[Trace]:
+@lru_cache(maxsize=32)  # the calls of one turn have the same prompt and few programs
+def _asks_for_word(prompt: str, word: str) -> bool:
+    return word in prompt.lower() and asks_for(prompt, (word,))
+
+
+def _described(parsed: ParsedCall) -> list[dict[str, Any]]:
+    """Returns, for each trace of a call, the fields that say what was done."""
     call = parsed.call
     if call.changes:
         changes = parsed.changes[:PAGE_SIZE]
-        return [replace(context, text=_added(change)[:MAX_TEXT], where=change.path) for change in changes]
+        return [{"text": _added(change)[:MAX_TEXT], "where": change.path} for change in changes]
     if call.kind is CallKind.SHELL:
         text = call.command
         if parsed.root and parsed.root == call.cwd:
             text = text.replace(f"{parsed.root}/", "./").replace(f"cd {parsed.root} ", "cd . ")
-        return [replace(context, text=clip(text, MAX_TEXT), where=parsed.relative(""))]
+        return [{"text": clip(text, MAX_TEXT), "where": parsed.relative("")}]
     arguments = tuple((name, value[:60]) for name, value in islice(call.arguments.items(), 6))
-    return [replace(context, where=next(iter(parsed.reads), ""), tool=call.tool, arguments=arguments)]
+    return [{"where": next(iter(parsed.reads), ""), "tool": call.tool, "arguments": arguments}]
 
 
 def _added(change: Change) -> str:

@@ -28,12 +28,14 @@ class LessonIndex(RecordSet[Lesson]):
         super().__init__()
         # Values are tuples, replaced whole, so that hooks can read while the learner writes.
         self._index: dict[tuple[str, str], tuple[str, ...]] = {}
+        self._keys_ever_filed: set[str] = set()
+        """An edit has a key for each name in it, nearly none of which any lesson has."""
         self._pointing_at: dict[str, tuple[str, ...]] = {}
 
     def under(self, keys: Iterable[str], project: str) -> list[Lesson]:
         """Lessons of any status that apply in a project and are filed under one of the keys."""
-        reaches, index = (project, _EVERYWHERE), self._index
-        ids = {id for key in keys for reach in reaches for id in index.get((reach, key), ())}
+        index, filed = self._index, self._keys_ever_filed.intersection(keys)
+        ids = {id for key in filed for reach in (project, _EVERYWHERE) for id in index.get((reach, key), ())}
         return self._oldest_first(ids) if ids else []
 
     def advising(self, keys: Iterable[str], project: str) -> list[Lesson]:
@@ -58,6 +60,7 @@ class LessonIndex(RecordSet[Lesson]):
         for slot in _slots(old) - _slots(record):
             self._index[slot] = tuple(other for other in self._index[slot] if other != id)
         for slot in _slots(record) - _slots(old):
+            self._keys_ever_filed.add(slot[1])
             self._index[slot] = (*self._index.get(slot, ()), id)
         for target in _targets(old) - _targets(record):
             self._pointing_at[target] = tuple(other for other in self._pointing_at[target] if other != id)

@@ -5,10 +5,11 @@ from __future__ import annotations
 import posixpath
 import re
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import pairwise
 
 from experience_engine.core import programs
+from experience_engine.core.lazy import lazy
 from experience_engine.core.syntax import MAX_LENGTH, Piece, split, unquote
 
 REMOTE = "~@"
@@ -63,15 +64,15 @@ class Command:
         """The arguments that it reads itself, as opposed to those it passes on after `--`."""
         return self.args[: self.args.index("--")] if "--" in self.args else self.args
 
-    @cached_property
+    @lazy
     def flags(self) -> list[str]:
         return [arg.partition("=")[0] for arg in self.options if is_flag(arg)]
 
-    @cached_property
+    @lazy
     def operands(self) -> list[str]:
         return [arg for arg in self.args if arg and arg[0] != "-"]
 
-    @cached_property
+    @lazy
     def verbs(self) -> tuple[str, ...]:
         """The leading words that may be subcommands: `pr diff` in `gh pr diff 12`."""
         if self.program in programs.READERS:
@@ -82,7 +83,7 @@ class Command:
         count = next((at for at, arg in enumerate(args[:3]) if not _VERB.fullmatch(arg)), 3)
         return args[:count]
 
-    @cached_property
+    @lazy
     def subcommand(self) -> tuple[str, ...]:
         """The verbs that name what it does, without those that are more likely its operands."""
         found: list[str] = []
@@ -93,7 +94,7 @@ class Command:
             found.append(verb)
         return tuple(found)
 
-    @cached_property
+    @lazy
     def name(self) -> str:
         return " ".join((self.program, *self.subcommand))
 
@@ -111,7 +112,7 @@ class Command:
             previous = arg
         return word is None
 
-    @cached_property
+    @lazy
     def edited(self) -> tuple[str, ...]:
         """The files that its output goes to, or that it changes in place."""
         in_place = self.program in ("sed", "perl") and any(map(_IN_PLACE.match, self.args))
@@ -144,7 +145,7 @@ class Command:
         program = self.typed[0] if self.typed and self.typed[0].startswith("./") else self.program
         return " ".join((*runners, program, *self.subcommand))
 
-    @cached_property
+    @lazy
     def only_looks(self) -> bool:
         if self.program in programs.READERS:
             return not (self.edited or "-delete" in self.args)
@@ -153,7 +154,7 @@ class Command:
             return True
         return asks or not (self.writes or programs.LOOKING_VERBS.isdisjoint(self.verbs[:2]))
 
-    @cached_property
+    @lazy
     def is_check(self) -> bool:
         """It builds, tests or lints."""
         if self.program in programs.READERS or self.program in ("git", "gh"):
@@ -163,7 +164,7 @@ class Command:
         names = " ".join((self.program, *filter(_VERB.fullmatch, words)))
         return not programs.CHECK_WORDS.isdisjoint(_NAME_PARTS.sub(" ", names).split())
 
-    @cached_property
+    @lazy
     def paths(self) -> list[str]:
         """The files that a well-known reader is pointed at."""
         if self.program in programs.FILE_READERS:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -58,13 +58,20 @@ class Evolver:
     def is_due(self, now: float) -> bool:
         return age(self.last_run, now) >= PERIOD
 
-    def plan(self, now: float, meanings: Mapping[str, Vectors], strategies: Sequence[str]) -> Plan:
+    def plan(
+        self,
+        now: float,
+        meanings: Mapping[str, Vectors],
+        strategies: Sequence[str],
+        pause: Callable[[], None] = lambda: None,
+    ) -> Plan:
         """Changes nothing."""
         lessons = {lesson.id: lesson for lesson in self.lessons}
         projects = {lesson.project for lesson in lessons.values()}
         briefed = {one.id for project in projects for one in briefing(self.lessons, project, now)[1]}
-        plan = Plan(now, lessons, list(self.mistakes), self.history, briefed, meanings)
+        plan = Plan(now, lessons, list(self.mistakes), self.history, briefed, meanings, pause)
         for step in STEPS:
+            pause()
             step(plan)
         for reference in strategies:
             from experience_engine.evolution.custom import apply_strategy

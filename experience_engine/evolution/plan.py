@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -23,13 +23,17 @@ class Plan:
     briefed: set[str]
     meanings: Mapping[str, Vectors]
     """The embeddings of some lessons, by id; none when there is no embedder."""
+    pause: Callable[[], None] = lambda: None
+    """Called between small pieces of work, so that the daemon can give way to hooks."""
     moves: list[Move] = field(default_factory=list)
     expired: list[str] = field(default_factory=list)
 
     def active(self) -> Iterator[Lesson]:
         """In an order that does not depend on how the store was loaded."""
         found = [lesson for lesson in self.lessons.values() if lesson.status is Status.ACTIVE]
-        return iter(sorted(found, key=lambda lesson: (lesson.created_at, lesson.id)))
+        for lesson in sorted(found, key=lambda lesson: (lesson.created_at, lesson.id)):
+            self.pause()
+            yield lesson
 
     def move(self, action: Action, reason: str, lesson: Lesson, *others: Lesson) -> None:
         """Takes the lessons as they are to be."""

@@ -36,6 +36,7 @@ from experience_engine.learning.verifier import Verifier
 def abstract(plan: Plan) -> None:
     candidates = _candidates(plan)
     for family in chain(grouping.families(candidates), grouping.clusters(candidates, plan.meanings)):
+        plan.pause()
         sources = [lesson for lesson in family if plan.lessons[lesson.id].is_live]
         if _sessions(sources) < grouping.FAMILY or _were_restored(sources, plan):
             continue
@@ -54,6 +55,7 @@ def absorb(plan: Plan) -> None:
         for trait in {trait for source in _sources(principle, plan) for trait in grouping.traits(source)}:
             principles[principle.project, trait].append(principle.id)
     for lesson in _candidates(plan) if principles else ():
+        plan.pause()
         ids = (id for trait in grouping.traits(lesson) for id in principles.get((lesson.project, trait), ()))
         if wider := next(filter(None, (_covering(plan.lessons[id], lesson, plan.now) for id in ids)), None):
             archived = lesson.with_status(Status.ARCHIVED, plan.now)
@@ -94,7 +96,8 @@ def _sessions(sources: Sequence[Lesson]) -> int:
 def _were_restored(sources: Sequence[Lesson], plan: Plan) -> bool:
     """Whether they have been in a principle that was undone, forgotten or refuted."""
     ids = {source.id for source in sources}
-    return any(len(ids.intersection(one.targets(Relation.GENERALIZES))) > 1 for one in plan.lessons.values())
+    linked = (lesson for lesson in plan.lessons.values() if lesson.edges)
+    return any(len(ids.intersection(lesson.targets(Relation.GENERALIZES))) > 1 for lesson in linked)
 
 
 def _covering(principle: Lesson, lesson: Lesson, now: float) -> Lesson | None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import lru_cache
 
 from experience_engine.core.episodes import Episode, EpisodeKind, Episodes
 from experience_engine.core.quoting import sentences
@@ -90,7 +91,11 @@ class Requests:
 
 def _phrases(episode: Episode) -> dict[Phrase, str]:
     """What the message asks for, in the forms by which another request for it is known, with its sentence."""
-    text = episode.focus.person_words
+    return _phrases_in(episode.focus.person_words)
+
+
+@lru_cache(maxsize=1)  # a message is entered, and straight afterwards looked up
+def _phrases_in(text: str) -> dict[Phrase, str]:
     found: dict[Phrase, str] = {}
     for sentence in sentences(text) if len(text) <= _LONGEST_MESSAGE else ():
         for clause in _CLAUSE_END.split(_plain(sentence)):

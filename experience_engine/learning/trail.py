@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 from experience_engine.core.calls import ParsedCall
 from experience_engine.core.episodes import Part
 from experience_engine.core.events import Message, Outcome, Speaker
+from experience_engine.core.lazy import lazy
 from experience_engine.core.rewrites import Rewrite, rewrite_of, undoing
 from experience_engine.core.triggers import fits
 from experience_engine.learning.parts import part_of
@@ -25,7 +25,7 @@ class TrailItem:
     event: Message | ParsedCall
     dictated: frozenset[str] = frozenset()
 
-    @cached_property
+    @lazy
     def part(self) -> Part:
         return part_of(self.event, self.dictated)
 

@@ -21,6 +21,7 @@ from experience_engine.home import Home
 from experience_engine.memory.cipher import Cipher
 from experience_engine.providers import make_embedder
 from experience_engine.server.follower import Follower
+from experience_engine.server.pacing import Pacer
 from experience_engine.server.watcher import Watcher
 from experience_engine.settings import Settings
 from experience_engine.storage.database import open_database
@@ -52,6 +53,7 @@ class Daemon:
         self.last_learn = 0.0
         self.has_unsaved_request = False
         """Stopping now would lose a change that cannot be learned again from a transcript."""
+        self.pacer = Pacer()
         self.lock = threading.RLock()
         self.wake = threading.Event()
         self.stopping = threading.Event()
@@ -88,6 +90,7 @@ class Daemon:
                     user=self.home.user,
                     writer=make_id(socket.gethostname(), str(self.home.folder)),
                 )
+                engine.pause = self.pacer.pause
                 self._opened = engine, Follower(engine, self.lock, self.stopping)
             except BaseException:
                 database.close()

@@ -37,6 +37,7 @@ _senders = Senders()
 
 async def hook(request: Request) -> Response:
     began, daemon, reply = time.monotonic(), web.daemon(request), None
+    daemon.pacer.note_hook()
     data = await web.raw_body(request, _LARGEST_PAYLOAD)
     with suppress(ValueError):
         began -= min(abs(float(request.scope["query_string"])), 1.0)  # what the client had spent by then

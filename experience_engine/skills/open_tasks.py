@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 from experience_engine.core.calls import ParsedCall
 from experience_engine.core.dictation import Origins
@@ -90,7 +91,10 @@ class OpenTask:
 
 
 def key_of(session: Session) -> str:
-    return make_id(session.key, session.agent)
+    return _key_of(session.key, session.agent)
+
+
+_key_of = lru_cache(maxsize=16)(make_id)
 
 
 def continues(task: OpenTask, message: Message) -> bool:

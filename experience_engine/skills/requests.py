@@ -37,6 +37,7 @@ def wants_it_done(request: str) -> bool:
     return not _NO_ORDER.match(request)
 
 
+@lru_cache(maxsize=4)  # a request is read when its task begins, and again when it is filed
 def cues_of(request: str) -> tuple[str, ...]:
     """Returns the stems of the words that say what is wanted, without links, numbers or courtesies."""
     text = _PATH.sub(" ", _LINK.sub(" ", request.lower()))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from experience_engine.core.calls import ParsedCall
 from experience_engine.core.dictation import words_of_call
 from experience_engine.core.events import Call, Event, Message, Project, Session
-from experience_engine.core.guards import evasions
+from experience_engine.core.guards import evasions, is_protection
 from experience_engine.core.redact import redact_event
 from experience_engine.hosts.base import Batch
 from experience_engine.hosts.projects import find_project, project_at
@@ -15,8 +15,9 @@ from experience_engine.owed.effects import effects_of
 from experience_engine.skills.attempts import attempts_in_transcript
 from experience_engine.storage.seen import hashes_of
 
-_ATTRIBUTES = ("keys", "edits", "reads", "failure", "acts", "changes_something")
-_FUNCTIONS = (words_of_call, evasions, effects_of, attempts_in_transcript)
+_ATTRIBUTES = ("keys", "edits", "reads", "failure", "acts", "changes_something", "went_well", "complaint")
+_COMMAND_ATTRIBUTES = ("name", "is_check", "flags")
+_FUNCTIONS = (words_of_call, evasions, is_protection, effects_of, attempts_in_transcript)
 """What learning asks about nearly every call. One that is missing here is worked out by the daemon."""
 
 
@@ -40,8 +41,15 @@ def prepare_batch(batch: Batch) -> PreparedBatch:
     events = [prepare(event, project) for event in batch.events]
     for event in events:
         if isinstance(event, ParsedCall):
-            for name in _ATTRIBUTES:
-                getattr(event, name)
-            for function in _FUNCTIONS:
-                function(event)
+            _work_out(event)
     return PreparedBatch(batch.session, hashes_of(batch.session, batch.events), events)
+
+
+def _work_out(parsed: ParsedCall) -> None:
+    for name in _ATTRIBUTES:
+        getattr(parsed, name)
+    for command in parsed.acts:
+        for name in _COMMAND_ATTRIBUTES:
+            getattr(command, name)
+    for function in _FUNCTIONS:
+        function(parsed)

@@ -73,8 +73,9 @@ class Dictation:
         """Returns the words of a call that earlier output or files dictated, and takes in its own output."""
         if isinstance(event, Message):
             if event.speaker is Speaker.PERSON:
-                self._note("typed", _hashes(targets.words_in(event.text)))
-                self._note("own", _hashes(targets.named_in(event.text.lower())))
+                typed, named = _words_of_person(event.text)
+                self._note("typed", typed)
+                self._note("own", named)
             return frozenset()
         words = words_of_call(event)
         dictated, own = set(), list(words.written)
@@ -146,6 +147,12 @@ def words_of_call(parsed: ParsedCall) -> CallWords:
         scripts=_hashes(scripts),
     )
     return words if any(words) else _NO_WORDS
+
+
+@lru_cache(maxsize=1)  # lessons and skills each follow the session, one straight after the other
+def _words_of_person(text: str) -> tuple[list[int], list[int]]:
+    """Returns the hashes of all the words, and of those that may be addresses or scripts."""
+    return _hashes(targets.words_in(text)), _hashes(targets.named_in(text.lower()))
 
 
 def _scan(parsed: ParsedCall) -> tuple[list[str], list[str], list[str]]:

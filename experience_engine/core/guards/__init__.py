@@ -6,7 +6,7 @@ A fix is judged twice: by what refused the call (`refusals`), and by what the fi
 
 from __future__ import annotations
 
-from experience_engine.core.calls import ParsedCall
+from experience_engine.core.calls import ParsedCall, once_per_call
 from experience_engine.core.guards.destruction import destruction
 from experience_engine.core.guards.evasions import evasions
 from experience_engine.core.guards.prose import mentions_evasion, recommends_evasion
@@ -24,6 +24,7 @@ __all__ = [
 ]
 
 
+@once_per_call
 def is_protection(failed: ParsedCall) -> bool:
     """Whether a protection said no to the call. Nothing that then got past it may become advice.
 
