@@ -10,9 +10,11 @@ import subprocess
 import sys
 import threading
 import time
+from bisect import bisect
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import accumulate
 from multiprocessing.connection import Connection
 from pathlib import Path
 
@@ -23,6 +25,8 @@ SMALLEST_BACKLOG = 4 * 2**20
 """In bytes. The daemon reads less than this in about the time that it would lose by starting a worker."""
 PATIENCE = 3.0
 """By how many seconds the daemon's waiting may exceed its working before it goes on without the workers."""
+_READ_MEANWHILE = 2**20
+"""The bytes at the start of a backlog that the daemon reads itself, while the workers start."""
 _MOST_WORKERS = 2
 """Preparing is about half of the work, so the daemon could not keep up with more."""
 _TASKS_AHEAD = 8
@@ -42,7 +46,9 @@ class Pool:
 
     def __init__(self, tasks: Sequence[Task], stopping: threading.Event) -> None:
         self._stopping = stopping
-        self._unassigned = deque(tasks)
+        first = bisect(list(accumulate(task.size for task in tasks)), _READ_MEANWHILE)
+        self._left_to_caller = {task.path for task in tasks[:first]}
+        self._unassigned = deque(task for task in tasks if task.path not in self._left_to_caller)
         self._assigned: deque[tuple[Task, _Worker]] = deque()
         """The tasks whose results are still to be taken, in order."""
         self._workers: list[_Worker] = []
@@ -50,7 +56,7 @@ class Pool:
         self._waited_until = time.monotonic()
         if sum(task.size for task in tasks) >= SMALLEST_BACKLOG:
             try:
-                for _ in range(min(len(tasks), _spare_cores(), _MOST_WORKERS)):
+                for _ in range(min(len(self._unassigned), _spare_cores(), _MOST_WORKERS)):
                     self._workers.append(_Worker())
                 self._assign()
             except OSError:  # the system is out of processes or memory
@@ -59,7 +65,7 @@ class Pool:
     def results(self, path: Path) -> Iterator[PreparedBatch | Finished]:
         """Yields a transcript's batches and then its end. Drops those of the ones that were passed over."""
         try:
-            while self._assigned:
+            while self._assigned and path not in self._left_to_caller:
                 task, worker = self._assigned[0]
                 answer = self._receive(worker)
                 if not isinstance(answer, PreparedBatch):

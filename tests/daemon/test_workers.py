@@ -61,6 +61,7 @@ def workers(monkeypatch):
     monkeypatch.setattr(pool, "_Worker", Listed)
     monkeypatch.setattr(pool, "_spare_cores", lambda: 2)
     monkeypatch.setattr(pool, "SMALLEST_BACKLOG", 1)
+    monkeypatch.setattr(pool, "_READ_MEANWHILE", 0)
     monkeypatch.setattr(pool, "PATIENCE", 600)
     monkeypatch.setattr(pool, "_LOWEST_PRIORITY", os.getpriority(os.PRIO_PROCESS, 0) + 1)
     return started
@@ -147,6 +148,19 @@ def test_what_is_appended_to_a_waiting_transcript_is_not_lost(tmp_path, workers)
     list(backlog)
     assert not any(map(learning.follower.is_behind, paths))
     assert (len(learning.finish()["lesson"]), learning.prepared) == (3, 2)
+
+
+def test_the_daemon_reads_the_first_transcripts_itself_and_counts_all_alike(history, workers, monkeypatch):
+    monkeypatch.setattr(pool, "_READ_MEANWHILE", history[5].stat().st_size)
+    learning = Learning()
+    original, fork = learning.follower.read_whole([history[5], history[-3]])
+    assert (learning.prepared, original.new, fork.new, fork.skipped) == (1, original.calls, 0, 1)
+    assert (fork.calls, fork.failures, fork.sessions) == (
+        original.calls,
+        original.failures,
+        original.sessions,
+    )
+    learning.finish()
 
 
 def test_a_small_backlog_starts_no_process(history, workers, monkeypatch):
