@@ -75,6 +75,8 @@ class Engine:
         self.store = store
         self.settings = settings
         self.bus = EventBus()
+        self.pause: Callable[[], None] = lambda: None
+        """Called between the small steps of long work. The daemon gives way to hooks in it."""
         self.lessons = store.record_set(
             "lesson", Lesson, LessonIndex(), unite=("evidence", "examples", "edges", "sources")
         )
@@ -196,6 +198,7 @@ class Engine:
             self.learner.recall(session, event_at(position))
         faults = []
         for position in fresh:
+            self.pause()
             try:
                 event = event_at(position)
                 self.learn(
@@ -262,7 +265,7 @@ class Engine:
         return {} if vectors is None else {one.id: row for one, row in zip(lessons, vectors, strict=True)}
 
     def evolve(self, now: float, meanings: Mapping[str, Vectors], *, dry_run: bool = False) -> list[Move]:
-        plan = self.evolver.plan(now, meanings, self.settings.strategies)
+        plan = self.evolver.plan(now, meanings, self.settings.strategies, self.pause)
         if not dry_run:
             self.evolver.apply(plan)
             self.casebook.settle(now)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import signal
 import time
-from collections.abc import Iterable
+from collections.abc import Iterator
 from pathlib import Path
 
 import experience_engine
@@ -119,33 +120,50 @@ class Background:
         if time.monotonic() - self._scanned > _SCAN_EVERY:
             new += daemon.watcher.unwatched
             self._scanned = time.monotonic()
-        found = list({path for folder in new for path in transcripts_under(folder.resolve())})
+        found = list({path for folder in new for path in self._transcripts_in(folder.resolve())})
         if new and set(new) >= set(filter(os.path.isdir, self._folders)):
             daemon.follower.keep_only(found)
-        waiting = sorted(filter(daemon.follower.is_behind, found), key=lambda path: (started_at(path), path))
+        waiting = sorted(filter(daemon.follower.is_behind, found), key=self._starting_order)
         if waiting:
             daemon.backlog = (0, len(waiting))
         for done, _ in enumerate(daemon.follower.catch_up_all(waiting), start=1):
             # The last one counts as done only after the evolution that follows it.
             daemon.backlog = (min(done, len(waiting) - 1), len(waiting))
-            self._save_if_due()
+            self._keep_backlog_so_far()
             self._read_changes()  # a session that is running now does not wait for old ones
 
+    def _transcripts_in(self, folder: Path) -> Iterator[Path]:
+        for path in transcripts_under(folder):
+            self._daemon.pacer.pause()
+            yield path
+
+    def _starting_order(self, path: Path) -> tuple[float, Path]:
+        self._daemon.pacer.pause()
+        return started_at(path), path
+
     def _read_changes(self) -> None:
-        for path in self._daemon.watcher.take():
-            self._read(transcripts_under(path) if path.is_dir() else [path])
-
-    def _read(self, paths: Iterable[Path]) -> None:
         daemon = self._daemon
-        for path in paths:
-            if not daemon.stopping.is_set() and daemon.follower.is_behind(path):
+        for path in daemon.watcher.take():
+            if path.is_dir():  # it may be a whole history that has been moved in
+                waiting = list(filter(daemon.follower.is_behind, self._transcripts_in(path)))
+                for _ in daemon.follower.catch_up_all(waiting):
+                    self._keep_backlog_so_far()
+            elif not daemon.stopping.is_set() and daemon.follower.is_behind(path):
                 daemon.follower.catch_up(path)
-            self._save_if_due()
+                self._save_if_due()
 
-    def _save_if_due(self) -> None:
-        if time.monotonic() - self._saved > _SAVE_EVERY:
-            self._daemon.save()
-            self._saved = time.monotonic()
+    def _keep_backlog_so_far(self) -> None:
+        if self._save_if_due():
+            # A full collection stops every hook, for longer with each record that it has to walk.
+            gc.collect(1)
+            gc.freeze()
+
+    def _save_if_due(self) -> bool:
+        if time.monotonic() - self._saved <= _SAVE_EVERY:
+            return False
+        self._daemon.save()
+        self._saved = time.monotonic()
+        return True
 
     def _evolve_if_due(self) -> None:
         """Goes by the wall clock, so a run that was missed in sleep or downtime is made up for."""
