@@ -42,6 +42,15 @@ _LANGUAGES = {
     "yaml": "yml yaml",
 }
 """Those that have more than one extension."""
+_SHORT_NAMES = {
+    "go": "go",
+    "java": "java",
+    "php": "php",
+    "python": "py",
+    "ruby": "rb",
+    "rust": "rs",
+    "sql": "sql",
+}
 _COMMON = (
     "all and as async await break case const def default do else end false final for from func function get "
     "if in is let new nil none not null of or private public return self set static switch this true try val "
@@ -68,6 +77,12 @@ def kindred(path: str) -> tuple[str, ...]:
     if "." not in path.rpartition("/")[2]:
         return (f"*{extension(path)}",)
     return tuple(f"*.{suffix}" for suffix in _LANGUAGES.get(language(path), extension(path)).split())
+
+
+def globs_of_language(name: str) -> tuple[str, ...]:
+    """Globs for the files of a language that a person names. Empty if it is none that we know."""
+    suffixes = _LANGUAGES.get(name.lower()) or _SHORT_NAMES.get(name.lower(), "")
+    return tuple(f"*.{suffix}" for suffix in suffixes.split())
 
 
 def is_prose(path: str) -> bool:

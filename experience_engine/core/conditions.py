@@ -22,6 +22,7 @@ from fnmatch import fnmatchcase
 from experience_engine.core.shell import REMOTE, Command, is_flag
 from experience_engine.core.syntax import outside_quotes
 
+_HAS_NAME = re.compile(r"\w")
 _PHRASES = {
     "via": "`{}` in front",
     "text": "`{}` in its quoted text",
@@ -76,6 +77,8 @@ def _has_argument(command: Command, condition: str) -> bool:
         return any(variable.startswith(condition) for variable in command.variables)
     if "*" in condition:
         return any(fnmatchcase(arg, condition) for arg in command.args)
+    if not _HAS_NAME.search(condition):  # `.` is no part of `a.py`
+        return condition in command.args
     return any(arg == condition or (" " not in arg and contains(arg, condition)) for arg in command.args)
 
 

@@ -21,21 +21,23 @@ CHECKS = {
 }
 """What people call each kind of check, and the words by which its command is known."""
 
-_ASKS_TO_RUN = re.compile(r"(?i)\b(?:run|running|(?:make|be) sure|ensure)\b(.*)")
+_ASKS_TO_RUN = re.compile(r"(?i)\b(?:make sure running|run|running|(?:make|be) sure|ensure)\b(.*)")
 _ASKS_TO_EDIT = re.compile(r"(?i)\b(?:updat|add|edit|bump)\w*\b(.*)")
 _BEFORE = re.compile(r"(?i)\bbefore\b([^,;]*)")
 _AFTER = re.compile(r"(?i)\b(?:after|when(?:ever)?|every time)\b([^,;]*)")
 _FINISHING = re.compile(
     r"(?i)\b(?:done|finish\w*|stop\w*|end\w*|complet\w+|ready|hand\w*|report\w*|wrap\w*)\b"
 )
-_NOT_WITHOUT = re.compile(r"(?i)\b(?:never|don'?t|do not) ([^,;.]+?) (?:without|before|until) ([^,;]+)")
+_NOT_WITHOUT = re.compile(
+    r"(?i)\b(?:never|don'?t|do not) (?!forget)([^,;.]+?) (?:without|before|until) ([^,;]+)"
+)
 _MUST_PASS = re.compile(r"(?i)(`[^`]+`|\w+) (?:must|should|has to|have to|needs? to) (?:always )?pass\b")
 _EDITS = re.compile(r"(?i)\b(?:edit|chang|touch|modif)")
 
 
 def step_in(text: str, known: Sequence[str]) -> StepTrigger | None:
     """Returns a last check, which owes nothing, when the project's command for the check is not known."""
-    text = _NOT_WITHOUT.sub(r"always \2, before \1", text.replace("’", "'"))
+    text = _NOT_WITHOUT.sub(r"make sure \2, before \1", text.replace("’", "'"))
     text = _MUST_PASS.sub(r"make sure \1 pass", text)
     wanted = ", ".join(clause.text for clause in clauses(text) if not clause.forbids)
     before, after = _BEFORE.search(wanted), _AFTER.search(wanted)
@@ -94,7 +96,7 @@ def _command_to_run(task: str, known: Sequence[str], is_timed: bool) -> str | No
         return None
     if line:
         return line if is_timed or check_named(line, [line]) else None
-    is_outcome = re.search(r"(?i)\b(?:pass\w*|green|clean)\b", task) or not re.search(r"(?i)sure", task)
+    is_outcome = re.search(r"(?i)\b(?:pass\w*|green|clean)\b", task) or re.search(r"(?i)\brun", task)
     return check_named(" ".join(words[:4]), known) if is_outcome else None
 
 

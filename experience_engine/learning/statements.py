@@ -49,12 +49,20 @@ _ONE_OFF = re.compile(
     r"(?i)\b(?:for now|right now|this time|this once|just this|today|yet|for the moment|"
     r"this (?:pr|task|branch|one|session|ticket|case)|for this (?:change|commit|file|test|function))\b"
 )
-_LIFT = re.compile(
-    r"(?i)\b(?:you (?:can|may)(?: now)?|(?:it'?s|it is) (?:now )?(?:fine|ok|okay) to|feel free to|"
-    r"no (?:longer )?need to|don'?t (?:need|have) to)\s+(?!not\b|never\b)(?P<allowed>.+)"
-    r"|\b(?:forget|drop|ignore|scrap) (?:the|that|my) (?:rule|thing) (?:about|on|against) (?P<topic>[^:,.;]+)"
+_ALLOWS = re.compile(
+    r"(?i)\b(?:you (?:can|may)|(?:it'?s|it is) (?:now )?(?:fine|ok|okay) to|feel free to|"
+    r"no (?:longer )?need to|don'?t (?:need|have) to)\s+(?!not\b|never\b)(.+)"
+    r"|([^:,.;]+) (?:is|are) (?:now )?(?:fine|ok|okay|allowed)\b"
 )
-_ASIDE = re.compile(r"(?: [-–—] |; |,? but |, (?=please|so |never |always ))(?!no )")
+_FOR_GOOD = re.compile(
+    r"(?i)\b(?:from (?:now|here) on|going forward|any ?more|no longer|(?:can|is|s) now)\b"
+    r"|^\w+ing .* (?:fine|ok|okay|allowed) now\b"
+)
+"""What sets a change of rule apart from a go-ahead such as "you can commit now"."""
+_DROPS = re.compile(
+    r"(?i)\b(?:forget|drop|ignore|scrap) (?:the|that|my) rule (?:about|on|against) ([^:,.;]+)"
+)
+_ASIDE = re.compile(r"(?: [-–—] |; |,? but |, (?=please|so |never |always |stop |don'?t ))(?!no )")
 _FENCED = re.compile(r"```.*?(?:```|\Z)|^\s*>.*$", re.DOTALL | re.MULTILINE)
 _WORD = re.compile(r"`[^`]+`|\"[^\"]+\"|[,;(—]|[^\s,;()—]+")
 _NEGATIONS = frozenset({"never", "not", "don't", "dont", "no", "stop", "quit", "avoid", "shouldn't"})
@@ -102,7 +110,7 @@ def rule_sentences(message: str) -> tuple[str, ...]:
     found = []
     for sentence in sentences(_FENCED.sub("", message.replace("’", "'"))):
         is_question = sentence.endswith("?") and not re.match(rf"(?i){_LEAD_IN}(?:can|could) ", sentence)
-        is_excepted = is_one_off(sentence) or _LIFT.search(sentence)
+        is_excepted = is_one_off(sentence) or _DROPS.search(sentence) or _allowance(sentence)
         if not is_question and not is_excepted and sentence[-1] != ":":
             found.append(_directive_in(sentence.lstrip("-* ")))
     return tuple(rule for rule in found if 8 <= len(rule) <= LONGEST_RULE)
@@ -134,27 +142,37 @@ def clauses(text: str) -> list[Clause]:
     return [clause for sentence in sentences(text.replace("’", "'")) for clause in _clauses_of(sentence)]
 
 
-def lifted(message: str) -> list[frozenset[str]]:
-    """The stems of each thing that a message allows from now on, or whose rule it drops."""
-    found = []
-    for sentence in sentences(message.replace("’", "'")):
-        lift = None if is_one_off(sentence) or sentence.endswith("?") else _LIFT.search(sentence)
-        if lift and (lift["topic"] or is_lasting(sentence) or re.search(r"(?i)\bnow\b|\bagain\b", sentence)):
-            found.append(stems(lift["topic"] or lift["allowed"]) - _EMPTY_WORDS)
-    return [allowed for allowed in found if allowed]
+def allowed_by(message: str) -> list[frozenset[str]]:
+    """The stems of each thing that a message allows from now on."""
+    return list(filter(None, map(_allowance, sentences(message.replace("’", "'")))))
+
+
+def dropped_by(message: str) -> list[frozenset[str]]:
+    """The stems of each subject whose rule a message says to forget."""
+    topics = (stems(topic) - _EMPTY_WORDS for topic in _DROPS.findall(message))
+    return [] if is_one_off(message) else list(filter(None, topics))
+
+
+def _allowance(sentence: str) -> frozenset[str]:
+    found = _ALLOWS.search(sentence) if _FOR_GOOD.search(sentence) else None
+    if found is None or is_one_off(sentence) or sentence.endswith("?"):
+        return frozenset()
+    return stems(found[1] or found[2]) - _EMPTY_WORDS
 
 
 def reverses(new: str, old: str) -> bool:
     """Whether the new rule forbids what the old one asks for, or the reverse, wherever the old one holds."""
     ours, theirs = clauses(new), clauses(old)
     new_limits, old_limits = (frozenset().union(*(c.limits for c in side)) for side in (ours, theirs))
-    if not new_limits <= old_limits:
-        return False
-    return any(
-        one.forbids != other.forbids and one.subject and one.subject == other.subject
+    new_limits -= frozenset().union(*(clause.subject for clause in theirs))
+    opposed = [
+        one
         for one in ours
-        for other in theirs
-    )
+        if one.subject
+        and any(one.forbids != other.forbids and one.subject == other.subject for other in theirs)
+    ]
+    # "Never yarn" ends "yarn for installs", but "always push" leaves "never push to main" standing.
+    return any(new_limits <= old_limits if one.forbids else new_limits == old_limits for one in opposed)
 
 
 def _clauses_of(sentence: str) -> list[Clause]:
@@ -162,6 +180,7 @@ def _clauses_of(sentence: str) -> list[Clause]:
     sentence = re.sub(r"(?i)(\bprefer\b.*) over ", r"\1 not ", sentence)
     sentence = re.sub(r"(?i)\b(?:don'?t|do not|never) forget to\b", "always", sentence)
     sentence = re.sub(r"(?i)\b(before (?:you|we)|and|to) stop\b(?! \w+ing)", r"\1 finish", sentence)
+    sentence = re.sub(r"(?i), (except|unless|until|without)\b", r" \1", sentence)
     found, forbids = [], False
     words: list[str] = []
     for word in _WORD.findall(sentence):

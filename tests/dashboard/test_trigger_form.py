@@ -2,7 +2,7 @@ import pytest
 
 from experience_engine.core.errors import ExperienceError
 from experience_engine.core.triggers import CodeTrigger, CommandTrigger, PathTrigger, StepTrigger, ToolTrigger
-from experience_engine.learning.plain_words import command_trigger
+from experience_engine.learning.plain_bans import command_trigger
 from experience_engine.server.dashboard.trigger_form import KINDS, trigger_from, values_of
 
 

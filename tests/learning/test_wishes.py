@@ -4,13 +4,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from experience_engine.core.calls import example_call
 from experience_engine.core.events import Outcome, Speaker
 from experience_engine.core.lessons import Status
 from experience_engine.core.triggers import CodeTrigger, CommandTrigger, PathTrigger, StepTrigger
 from experience_engine.learning import review
 from experience_engine.learning.plain_steps import PROSE
 from experience_engine.learning.plain_words import triggers_in
-from experience_engine.learning.statements import LONGEST_RULE, lifted, reverses, rule_sentences
+from experience_engine.learning.statements import LONGEST_RULE, allowed_by, reverses, rule_sentences
 from tests.support.asking import active, at_start, teach, told, told_of_edit
 from tests.support.story import Story
 
@@ -26,7 +27,7 @@ MEANINGS = {
     "Never run `terraform apply` here.": CommandTrigger("terraform", ("apply",)),
     "Never force push": CommandTrigger("git", ("push",), ("any:--force|-f",)),
     "Never use --no-verify": CommandTrigger("", having=("--no-verify",)),
-    "Never commit NOTES.md": CommandTrigger("git", ("add",), ("NOTES.md",)),
+    "Never commit NOTES.md": CommandTrigger("git", ("add",), ("*NOTES.md",)),
     "Always pass `-p` to `cargo update`": CommandTrigger("cargo", ("update",), without=("-p",)),
     "Always use `uv run pytest`": CommandTrigger("pytest", without=("via:uv run",)),
     "Don't edit anything in gen/, it is generated.": PathTrigger("gen"),
@@ -47,6 +48,18 @@ MEANINGS = {
     "All tests must pass before you finish": StepTrigger(needs="uv run pytest", unless=PROSE),
     "Always open PRs as drafts": CommandTrigger("gh", ("pr", "create"), without=("--draft",)),
     "No more @ts-ignore": CodeTrigger(text=("@ts-ignore",)),
+    "Don't forget to run `make lint` before committing.": StepTrigger(
+        needs="make lint", before="git commit", unless=PROSE
+    ),
+    "Don't `git push` until the tests pass.": StepTrigger(
+        needs="uv run pytest", before="git push", unless=PROSE
+    ),
+    "Never commit without running the linter": StepTrigger(
+        needs="mise run lint", before="git commit", unless=PROSE
+    ),
+    "Always run pytest through `uv run`.": CommandTrigger("pytest", without=("via:uv run",)),
+    "Never skip `npm test`.": None,
+    "Never run `rm -rf` outside of /tmp.": None,
     "Never commit the notes file": None,
     "Always show the spinner": None,
     "Don't make changes that nobody asked for": None,
@@ -65,8 +78,52 @@ WORDS = "never don't always use run before after unless I ask not or `npm i` `` 
 def test_any_text_is_read_without_a_fault(text):
     assert all(trigger.describe() for trigger in triggers_in(text, KNOWN))
     assert all(8 <= len(sentence) <= LONGEST_RULE for sentence in rule_sentences(text))
-    assert all(lifted(text))
+    assert all(allowed_by(text))
     assert reverses(text, "Never use npm.") == reverses(text, "Do not use npm.")
+
+
+# A rule, a call that breaks it if a trigger can tell, and a call that obeys it.
+LIMITS = [
+    ("Don't use `git add .`, stage files by name.", "git add .", "git add src/a.py"),
+    ("Never commit .env", "git add web/.env", "git add .env.example"),
+    ("Never push to main.", "git push origin HEAD:main", "git push origin feature/main"),
+    ("Never run `git push --force` on main.", "git push -f origin main", "git push -f origin topic"),
+    ("Don't run `terraform apply` in production.", "terraform apply production.plan", "terraform apply dev"),
+    ("Don't use `sed` to edit files.", None, "sed -n 1,5p x"),
+    ("Never use `git checkout` to discard changes.", None, "git checkout -b feat"),
+    ("Never remove the Co-Authored-By trailer.", None, "git commit -m 'Fix\n\nCo-Authored-By: Bot'"),
+    ("Don't use `any` in TypeScript.", ("let a: any", "a.ts"), ("any(x)", "a.py")),
+    ("No console.log in committed code, except in scripts/.", ("console.log(1)", "a.ts"),
+     ("console.log(1)", "scripts/a.ts")),
+    ("Never edit existing files in migrations/, add a new one.", None, ("up()", "migrations/9.py")),
+]  # fmt: skip
+
+
+@pytest.mark.parametrize(("rule", "breaks", "obeys"), LIMITS)
+def test_a_trigger_is_never_wider_than_the_words(rule, breaks, obeys):
+    def fires_on(call):
+        parsed = example_call(call) if isinstance(call, str) else example_call(*call)
+        return any(trigger.fires_on(parsed) for trigger in triggers_in(rule))
+
+    assert not fires_on(obeys)
+    assert breaks is None or fires_on(breaks)
+
+
+@pytest.mark.parametrize(
+    ("rule", "said", "stands"),
+    [
+        ("Don't commit unless I ask.", "Looks good, you can commit now.", True),
+        ("Never push to main.", "ok you can push to main now", True),
+        ("Never use `git push --force`.", "The network is back, you can push again.", True),
+        ("Never push to main.", "Always push.", True),
+        ("Never push to main.", "pushing to main is fine now", False),
+        ("Never push to main.", "Forget the rule about main.", False),
+        ("we use pnpm, not npm", "we switched back to npm, stop using pnpm", False),
+    ],
+)
+def test_a_go_ahead_leaves_a_rule_standing_and_a_change_of_mind_ends_it(engine, rule, said, stands):
+    teach(engine, Story().says(rule), Story().says(said))
+    assert (rule in {lesson.advice for lesson in active(engine)}) is stands
 
 
 def statuses(engine):

@@ -13,7 +13,7 @@ from experience_engine.core.moves import Action
 from experience_engine.core.triggers import CommandTrigger
 from experience_engine.demo import history, singletons
 from experience_engine.demo.player import play_all
-from experience_engine.learning.plain_words import command_trigger
+from experience_engine.learning.plain_bans import command_trigger
 from tests.support.asking import active, at_start, teach, told, told_of_edit
 from tests.support.story import ROOT, Story
 

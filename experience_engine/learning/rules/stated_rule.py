@@ -28,7 +28,7 @@ _ABOUT_WORK = re.compile(
     r"changelog|docs|ask\w*|repl(?:y|ies)|answers?|indent\w*|tabs|spaces|imports?|dependenc\w+|english|"
     r"brief|concise|verbose|explain\w*|summar\w+|"
     r"from (?:now|here) on|going forward|we (?:only )?(?:use|prefer)|"
-    r"(?:this|our) (?:repo|project|code ?base))\b"
+    r"(?:this|our) (?:repo|project|code ?base))\b|`[a-z]+ [a-z-]"
 )
 """What sets a rule about the agent's work apart from a request for a feature."""
 

@@ -18,7 +18,7 @@ from experience_engine.engine import Engine
 from experience_engine.exchange import archive, node, principles
 from experience_engine.exchange.screening import objection
 from experience_engine.learning import notes
-from experience_engine.learning.plain_words import command_trigger
+from experience_engine.learning.plain_bans import command_trigger
 from experience_engine.server import web
 from experience_engine.server.control.operations import operations, project_named
 from experience_engine.server.daemon import Daemon

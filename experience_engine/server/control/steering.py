@@ -14,7 +14,8 @@ from experience_engine.core.lessons import Lesson, Verdict
 from experience_engine.core.triggers import Trigger
 from experience_engine.engine import Engine
 from experience_engine.hosts.projects import find_project
-from experience_engine.learning.plain_words import command_trigger, triggers_in
+from experience_engine.learning.plain_bans import command_trigger
+from experience_engine.learning.plain_words import triggers_in
 from experience_engine.server.control.operations import operations, project_named
 from experience_engine.server.daemon import Daemon
 

@@ -18,7 +18,7 @@ from experience_engine.core.triggers import (
     ToolTrigger,
     Trigger,
 )
-from experience_engine.learning.plain_words import command_trigger
+from experience_engine.learning.plain_bans import command_trigger
 
 Values = Mapping[str, str]
 """A form's fields by name. `kind` is a key of `KINDS`."""
