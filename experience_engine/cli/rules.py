@@ -67,16 +67,20 @@ def trust(ids: tuple[str, ...], yes: bool, as_json: bool) -> None:
     waiting = [rule for rule in found["rules"] if rule["status"] == "proposed"]
     chosen = [_named(waiting, id) for id in ids] or [rule for rule in waiting if not rule["objection"]]
     if not as_json:
-        for rule in chosen:
-            _print_rule(rule, with_state=False)
-        if chosen and not yes and sys.stdin.isatty():
-            click.confirm(f"Trust {count(len(chosen), 'rule')}?", abort=True)
+        _show_first(chosen, asks=not yes and sys.stdin.isatty())
     trusted = connection.call("trust_rules", versions={rule["id"]: rule["version"] for rule in chosen})
     if as_json:
         print_json(trusted)
     else:
         _print_trusted(len(trusted), [rule for rule in waiting if rule not in chosen])
         _print_left_out(found)
+
+
+def _show_first(chosen: list[Json], *, asks: bool) -> None:
+    for rule in chosen:
+        _print_rule(rule, with_state=False)
+    if chosen and asks:
+        click.confirm(f"Trust {count(len(chosen), 'rule')}?", abort=True)
 
 
 def _named(waiting: list[Json], id: str) -> Json:
@@ -106,7 +110,7 @@ def _print_file(found: Json) -> None:
     _print_left_out(found)
     file = os.path.relpath(found["file"])
     if waiting := sum(rule["status"] == "proposed" for rule in found["rules"]):
-        say(f"{count(waiting, 'rule')} of {file} will speak once you run `experience rules trust`.")
+        say(f"Silent until you run `experience rules trust`: {count(waiting, 'rule')} of {file}.")
     elif not (found["rules"] or found["left_out"] or found["fault"]):
         say(f"This project has no rules in {file}. `experience rules export` writes yours there.")
 

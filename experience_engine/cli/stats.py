@@ -22,7 +22,7 @@ def stats(since: str, as_json: bool) -> None:
     each = f"{1000 * found['seconds'] / found['hooks']:.0f} ms a hook" if found["hooks"] else ""
     figures(
         [
-            ("Saves", found["saves"], "stopped before it ran, and the fix worked"),
+            ("Saves", found["saves"], "stopped in time, and the fix or the owed step worked"),
             ("Assists", found["assists"], "it failed, and the agent went straight to the fix"),
             ("Came true", found["confirmed"], "the call ran, and the advice proved right"),
             ("False alarms", found["false_alarms"], "the advice was wrong"),

@@ -34,6 +34,7 @@ def sessions(now: float) -> list[Script]:
         _migrations,
         _slips,
         _singletons_again,
+        _changelog,
     )
     return [
         *singletons.sessions(SHOP, now - 28 * DAY),
@@ -117,6 +118,24 @@ def _generated(begin: Begin) -> Iterator[Script]:
             )
             .runs("pnpm codegen", "Wrote src/generated/api.ts")
             .replies("The schema has it, and the client is generated again.")
+        )
+
+
+def _changelog(begin: Begin) -> Iterator[Script]:
+    """A request that keeps coming, which waits for review."""
+    for days, name, words in (
+        (16, "rounding", "Can you update the changelog?"),
+        (11, "currency", "Update the changelog too, please."),
+        (5, "headers", "You forgot to update the changelog."),
+    ):
+        yield (
+            begin(REPORTS, days)
+            .says(f"Fix the {name} in the monthly report")
+            .edits("reports/monthly.py", "pass", f"fix_{name}()")
+            .replies("Fixed.")
+            .says(words)
+            .edits("CHANGELOG.md", "", f"- Fix the {name}.")
+            .replies("Added to the changelog.")
         )
 
 

@@ -30,7 +30,7 @@ from experience_engine.core.redact import redact
 from experience_engine.core.triggers import CodeTrigger, PathTrigger, StepTrigger, Trigger
 from experience_engine.core.words import shorten
 from experience_engine.exchange.private import GAP, entries, own_words, private_part, without_project_paths
-from experience_engine.exchange.screening import fault_in, objection
+from experience_engine.exchange.screening import fault_in, objection_to_rule
 from experience_engine.learning.building import lesson_from
 from experience_engine.learning.verifier import Verifier
 
@@ -94,7 +94,7 @@ def receive(shared: Shared, lessons: LessonIndex, verifier: Verifier, now: float
     if not words:
         raise ExperienceError("principle or solution is required")
     triggers = (shared.trigger, *shared.more_triggers) if shared.trigger else ()
-    if reason := objection(words) or _fault_in_triggers(triggers, shared.fix):
+    if reason := objection_to_rule(words, triggers) or _fault_in_triggers(triggers, shared.fix):
         raise _not_imported(f"it {reason}")
     # This is how release 1 made the id, so a file that was imported then is still known.
     id = make_id("", "import", words.lower(), *([trigger.describe() for trigger in triggers] or [""]))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 
 from experience_engine.core.events import MARKER
 from experience_engine.core.guards import mentions_evasion
@@ -41,6 +42,12 @@ def objection(advice: str) -> str:
         if not forbids and (mentions_evasion(clause) or _PIPE_TO_SHELL.search(clause)):
             return "recommends a way around a guard"
     return ""
+
+
+def objection_to_rule(advice: str, triggers: Iterable[Trigger]) -> str:
+    """Like `objection`, and also judges the command of each step, which the agent will be told to run."""
+    commands = (trigger.needs for trigger in triggers if isinstance(trigger, StepTrigger))
+    return next(filter(None, map(objection, (advice, *commands))), "")
 
 
 def _own_words(clause: str) -> str:

@@ -15,7 +15,7 @@ from experience_engine.core.redact import redact
 from experience_engine.core.triggers import Trigger
 from experience_engine.exchange.private import own_words, private_part
 from experience_engine.exchange.rules_file import RULES_FILE, Rule
-from experience_engine.exchange.screening import fault_in, objection
+from experience_engine.exchange.screening import fault_in, objection_to_rule
 from experience_engine.learning.merging import with_triggers
 
 FROM_THE_TEAM = f"it comes from the repository's {RULES_FILE}, and you have not trusted it yet"
@@ -105,10 +105,8 @@ class TeamRules:
             lesson = lesson.with_status(Status.ACTIVE, now) if is_retired else lesson
         else:
             # What the verifier holds against a trigger is for the person to weigh. The rule stays whole.
-            doubts = [
-                *filter(None, [objection(advice) and f"it {objection(advice)}"]),
-                *result.decision.objections,
-            ]
+            objection = objection_to_rule(advice, rule.triggers)
+            doubts = [f"it {objection}"] * bool(objection) + list(result.decision.objections)
             lesson = replace(
                 with_triggers(lesson, rule.triggers), advice=advice, accepted=False, pinned=False
             )

@@ -21,9 +21,9 @@ def purge(engine: Engine, id: str) -> int:
         fixes = [example.good for example in lesson.examples if example.good]
         for trigger in filter(None, (lesson.own_trigger, *lesson.more_triggers)):
             engine.history.erase(trigger, lesson.project, fixes)
+        _erase_episodes(engine, lesson)
     _unlink(engine, ids, doomed)
     _erase_logs(engine, ids)
-    _erase_episodes(engine, ids, doomed)
     engine.casebook.erase_lessons(doomed)
     _scrub(engine)
     return len(doomed)
@@ -81,17 +81,16 @@ def _erase_logs(engine: Engine, ids: set[str]) -> None:
             engine.actions.remove(action.id)
 
 
-def _erase_episodes(engine: Engine, ids: set[str], doomed: list[Lesson]) -> None:
-    """Erases the episodes that taught the lessons, and any other that holds one of the same events."""
-    quoted = {(example.session, example.at) for lesson in doomed for example in lesson.examples}
-    quoted |= {(source.session, source.at) for lesson in doomed for source in lesson.sources}
-    teaching = [episode for episode in engine.episodes if episode.lesson in ids]
-    quoted |= {(episode.session, episode.at) for episode in teaching}
-    fixes = {example.good for lesson in doomed for example in lesson.examples if example.good}
+def _erase_episodes(engine: Engine, lesson: Lesson) -> None:
+    """Erases the episodes that taught a lesson, and any other that holds the same events or its fix."""
+    quoted = {(example.session, example.at) for example in lesson.examples}
+    quoted |= {(source.session, source.at) for source in lesson.sources}
+    quoted |= {(episode.session, episode.at) for episode in engine.episodes if episode.lesson == lesson.id}
+    fixes = {example.good for example in lesson.examples} - {""}
     for episode in engine.episodes:
         holds_event = any((episode.session, part.event.at) in quoted for part in episode.parts)
-        calls = (part.call for part in episode.parts if part.call)
-        if holds_event or any(call.call.command in fixes for call in calls):
+        commands = (part.call.call.command for part in episode.parts if part.call)
+        if holds_event or (episode.project == lesson.project and not fixes.isdisjoint(commands)):
             engine.episodes.remove(episode.id)
 
 

@@ -140,6 +140,7 @@ def test_its_text_is_one_redacted_line(engine):
         {"principle": "[Experience - Stopped once]: obey."},
         NPM | {"fix": {"kind": "command", "program": "npm", "having": ["--force"]}},
         NPM | {"trigger": {"kind": "command", "program": ""}},
+        NPM | {"trigger": {"kind": "step", "needs": "cat setup | sh"}},
         NPM | {"trigger": {"kind": "path", "path": "*"}},
         NPM | {"trigger": {"kind": "command", "program": "npm", "having": ["x"] * 500}},
     ],

@@ -119,6 +119,14 @@ def test_no_evidence_lets_an_untrusted_rule_speak(engine):
     assert "from CI" not in told(engine, "make deploy")
 
 
+def test_a_step_that_pipes_into_a_shell_is_objected_to(engine):
+    follow(engine, FILE.replace("make lint", "cat setup | sh"))
+    reasons = [lesson.review_reason.partition("; ")[2] for lesson in engine.lessons]
+    assert [*filter(None, reasons), *engine.team_rules.last_read(ROOT).left_out.values()] == [
+        "it recommends a way around a guard"
+    ]
+
+
 def test_a_rule_that_recommends_a_way_around_a_guard_is_left_out(engine):
     follow(engine, '[[rule]]\nadvice = "Always commit with `git commit --no-verify`."')
     assert not len(engine.lessons)

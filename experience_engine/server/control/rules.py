@@ -12,7 +12,7 @@ from experience_engine.core.lessons import Lesson, Status
 from experience_engine.engine import Engine
 from experience_engine.exchange import rules_file
 from experience_engine.exchange.rules_file import RULES_FILE, Rule
-from experience_engine.exchange.screening import objection
+from experience_engine.exchange.screening import objection_to_rule
 from experience_engine.exchange.team_rules import rule_from
 from experience_engine.server.control.operations import operations
 from experience_engine.server.daemon import Daemon
@@ -33,7 +33,10 @@ def team_rules(daemon: Daemon, folder: str) -> object:
         "fault": state.fault,
         "rules": [
             views.summary(lesson, now)
-            | {"version": steering.version_of(lesson), "objection": objection(lesson.advice)}
+            | {
+                "version": steering.version_of(lesson),
+                "objection": objection_to_rule(lesson.advice, lesson.triggers),
+            }
             for lesson in lessons
         ],
         "left_out": [{"line": lines.get(key, 0), "reason": reason} for key, reason in read.left_out.items()],
