@@ -61,9 +61,7 @@ def stats(
 ) -> Stats:
     said = [entry for entry in entries if entry.at >= since]
     days = [tally for tally in tallies if tally.day >= since // DAY]
-    total = expired_counts(days)
-    for entry in said:
-        total.update(counts(entry))
+    total = expired_counts(days) + counts(said)
     tiers = Counter(lesson.tier for lesson in lessons if lesson.status is Status.ACTIVE)
     return Stats(
         calls=sum(tally.calls for tally in days),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from experience_engine.advice.ledger import JUDGED, Entry
@@ -52,13 +53,13 @@ class Tallies(RecordSet[Tally]):
         id = make_id(self._writer, entry.project, str(day))
         with self._lock:
             tally = self.get(id) or Tally(id, entry.project, day)
-            expired = Counter(dict(tally.expired)) + counts(entry)
-            self.put(replace(tally, expired=tuple(sorted(expired.items()))))
+            expired = Counter(dict(tally.expired)) + counts([entry])
+            self.put(replace(tally, expired=tuple(sorted((str(name), n) for name, n in expired.items()))))
 
 
-def counts(entry: Entry) -> Counter[str]:
-    """Counts one for an entry's kind and one for its verdict, and its tokens."""
-    found = Counter({entry.kind.value: 1, "tokens": tokens(entry.text)})
-    if entry.verdict and entry.kind in JUDGED:
-        found[entry.verdict.value] = 1
+def counts(entries: Sequence[Entry]) -> Counter[str]:
+    """Counts entries by kind and by verdict, and their tokens."""
+    found = Counter[str](entry.kind for entry in entries)
+    found.update(entry.verdict for entry in entries if entry.verdict and entry.kind in JUDGED)
+    found["tokens"] = sum(tokens(entry.text) for entry in entries)
     return found

@@ -29,7 +29,14 @@ from experience_engine.core.proposals import (
 from experience_engine.core.redact import redact
 from experience_engine.core.triggers import CodeTrigger, PathTrigger, StepTrigger, Trigger
 from experience_engine.core.words import shorten
-from experience_engine.exchange.private import GAP, entries, own_words, private_part, without_project_paths
+from experience_engine.exchange.private import (
+    GAP,
+    entries,
+    fix_in_words,
+    own_words,
+    private_part,
+    without_project_paths,
+)
 from experience_engine.exchange.screening import fault_in, objection_to_rule
 from experience_engine.learning.building import lesson_from
 from experience_engine.learning.verifier import Verifier
@@ -70,7 +77,7 @@ def share(lesson: Lesson, user: str, now: float) -> dict[str, Any]:
     if lesson.trigger and not triggers:
         raise ExperienceError(_why_not_portable(lesson, lesson.trigger))
     fix = _portable(lesson.fix) if lesson.fix else None
-    words = _portable_words(lesson, (*triggers, fix) if fix else triggers)
+    words = _portable_words(lesson, (*triggers, fix) if fix else triggers) + fix_in_words(lesson, fix)
     return {
         "principle": words,
         "solution": words,

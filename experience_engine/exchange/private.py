@@ -54,6 +54,13 @@ def own_words(lesson: Lesson, advice: str, root: str = "") -> str:
     return _PERSONAL.sub(GAP, _without_flag_values(words, programs))
 
 
+def fix_in_words(lesson: Lesson, fix: Trigger | None) -> str:
+    """Gives a sentence to add in place of the quoted call that worked, if the lesson quoted one."""
+    if fix is None or "This worked: " not in lesson.advice or private_part(fix):
+        return ""
+    return f" What works is {fix.describe()}."
+
+
 def without_project_paths(words: str) -> str:
     return _IN_PROJECT.sub(GAP, words)
 

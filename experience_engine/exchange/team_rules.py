@@ -12,8 +12,7 @@ from experience_engine.core.lessons import Lesson, Status, make_id
 from experience_engine.core.proposals import MAX_TRIGGERS, Proposal, Proposer, Result, Scope
 from experience_engine.core.records import RecordSet
 from experience_engine.core.redact import redact
-from experience_engine.core.triggers import Trigger
-from experience_engine.exchange.private import own_words, private_part
+from experience_engine.exchange.private import fix_in_words, own_words, private_part
 from experience_engine.exchange.rules_file import RULES_FILE, Rule
 from experience_engine.exchange.screening import fault_in, objection_to_rule
 from experience_engine.learning.merging import with_triggers
@@ -131,9 +130,7 @@ def rule_from(lesson: Lesson, project: Project) -> Rule:
     if reason := _why_not_for_the_team(lesson, project.id):
         raise ExperienceError(f"{lesson.short_id} {reason}.")
     advice = lesson.advice_in(project.id)
-    words = own_words(lesson, advice, project.root)
-    if "This worked: " in advice and lesson.fix and lesson.fix != lesson.trigger and _is_clean(lesson.fix):
-        words += f" What works is {lesson.fix.describe()}."
+    words = own_words(lesson, advice, project.root) + fix_in_words(lesson, lesson.fix)
     triggers = lesson.triggers[:MAX_TRIGGERS]
     for trigger in triggers:
         if fault := fault_in(trigger) or (
@@ -141,10 +138,6 @@ def rule_from(lesson: Lesson, project: Project) -> Rule:
         ):
             raise ExperienceError(f"{lesson.short_id} {fault}. Change that with `experience edit`.")
     return Rule(advice=" ".join(words.split()), claim=lesson.claim, triggers=triggers)
-
-
-def _is_clean(trigger: Trigger) -> bool:
-    return not private_part(trigger)
 
 
 def _why_not_for_the_team(lesson: Lesson, project: str) -> str:

@@ -146,7 +146,10 @@ def test_feedback(api, client):
     assert api.call("show", id=id)["status"] == "active"
     assert client.feedback(collection, id, "irrelevant", "stale_rule")["reason"] == "stale_rule"
     lesson = api.call("show", id=id)
-    assert [it["verdict"] for it in lesson["evidence"]] == ["confirmed", "ignored", "refuted"]
+    assert [it["verdict"] for it in lesson["evidence"]] == [
+        "ignored",
+        "refuted",
+    ]  # a later verdict replaces the first
     assert lesson["status"] == "silent"
 
 

@@ -53,6 +53,7 @@ def import_store(daemon: Daemon, body: _Export) -> object:
         engine.store.save()  # the user may delete the file next, so a failure must reach them
         return loaded
 
+    daemon.last_learn = time.time()  # so that no evolution changes what was imported before it is looked at
     return daemon.write(load)
 
 
