@@ -17,6 +17,7 @@ from experience_engine.learning.statements import clauses
 
 _MOST_NAMES = 5
 """When more names than this went, no one of them can be called the mistake."""
+_SETTINGS = frozenset({"cfg", "conf", "hcl", "ini", "properties", "tf", "toml", "yaml", "yml"})
 _STRING = re.compile(r""""[^"]*"|'[^']*'""")
 _CALL = re.compile(r"(?:\w+(?:\.|::|->))?\w+!?(?=\()")
 _TOKEN = re.compile(r"\w+|[^\w\s]")
@@ -32,6 +33,8 @@ class Name:
     before: str
     after: str
     in_string: bool
+    in_settings: bool = False
+    """It is in a file of settings, where the first name on a line is a key and no variable."""
 
     @property
     def is_declared(self) -> bool:
@@ -45,6 +48,7 @@ class Name:
             return False
         is_applied = self.after.startswith(("(", "<", "!", ".", "::")) and self.after[:2] != "</"
         is_keyword = self.after[:1] == "=" and "(" in self.before
+        is_keyword = is_keyword or (self.in_settings and not self.before.strip())
         # A capital alone may only begin a sentence.
         is_type = self.text[0].isupper() and not (self.text.istitle() and re.match(r" [a-z]", self.after))
         return is_applied or is_keyword or is_type or self.before.endswith(("@", "::", ".", "<"))
@@ -70,15 +74,23 @@ def code_change(rewrite: Rewrite, reason: str) -> CodeChange | None:
     """`reason` is what the person, the error or the agent said about it."""
     if code.is_prose(rewrite.path) or rewrite.path[0] in "/~":
         return None
-    gone = _only_in(rewrite.removed, rewrite.inserted)
+    gone = _only_in(rewrite.removed, rewrite.inserted, rewrite.path)
     if len({name.text for name in gone if not name.in_string}) > _MOST_NAMES:
         return None
     base = CodeTrigger(files=code.kindred(rewrite.path), in_tests=code.is_test(rewrite.path))
     old = _likeliest(gone, reason)
-    new = None if rewrite.undone else _likeliest(_only_in(rewrite.inserted, rewrite.removed), reason)
+    new = (
+        None
+        if rewrite.undone
+        else _likeliest(_only_in(rewrite.inserted, rewrite.removed, rewrite.path), reason)
+    )
     if old:
         return _replacement(old, new, rewrite, reason, base)
-    return (new and _omission(new, rewrite, reason, base)) or _changed_signs(rewrite, base)
+    omission = _omission(new, rewrite, reason, base) if new else None
+    # If something also went, what was added may only have taken its place.
+    return (
+        replace(omission, is_named=False) if omission and gone else omission or _changed_signs(rewrite, base)
+    )
 
 
 def is_own_name(trigger: CodeTrigger, history: History, project: str) -> bool:
@@ -88,19 +100,19 @@ def is_own_name(trigger: CodeTrigger, history: History, project: str) -> bool:
     return any(one.is_declared for text in edits for one in _names(text.splitlines()) if one.text == name)
 
 
-def _names(lines: Iterable[str]) -> list[Name]:
+def _names(lines: Iterable[str], in_settings: bool = False) -> list[Name]:
     found = []
     for line in lines:
         strings = [string.span() for string in _STRING.finditer(line)]
         for name in code.NAME.finditer(line):
             in_string = any(left < name.start() < right for left, right in strings)
-            found.append(Name(name[0], line[: name.start()], line[name.end() :], in_string))
+            found.append(Name(name[0], line[: name.start()], line[name.end() :], in_string, in_settings))
     return found
 
 
-def _only_in(lines: Iterable[str], others: Iterable[str]) -> list[Name]:
+def _only_in(lines: Iterable[str], others: Iterable[str], path: str) -> list[Name]:
     kept = {name.text for name in _names(others)}
-    return [name for name in _names(lines) if name.text not in kept]
+    return [name for name in _names(lines, code.extension(path) in _SETTINGS) if name.text not in kept]
 
 
 def _likeliest(names: list[Name], reason: str) -> Name | None:

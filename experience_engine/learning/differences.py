@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from itertools import pairwise
 
+from experience_engine.core import programs
 from experience_engine.core.calls import ParsedCall
 from experience_engine.core.shell import Command, is_flag, takes_value
 from experience_engine.core.triggers import CommandTrigger
@@ -40,7 +41,10 @@ class Difference:
     @property
     def base(self) -> CommandTrigger:
         """Fires on the bad command's program and subcommand."""
-        return CommandTrigger(self.bad.program, self.bad.subcommand)
+        # An option with a value may hide the subcommand, as in `migrate -path db up`.
+        hidden = tuple(word for word in targets_of(self.bad) if word in programs.CHANGING_VERBS)[:1]
+        subcommand = self.bad.subcommand or (hidden if self.bad.runs(hidden) else ())
+        return CommandTrigger(self.bad.program, subcommand)
 
     @property
     def fix(self) -> CommandTrigger:

@@ -61,9 +61,18 @@ def _named_change(change: Difference, said: str, declined: bool) -> tuple[Comman
         return trigger, f"Give {name} {ticked(swapped[1])} here, not {ticked(swapped[0])}."
     if change.same_job:
         return _named_option(change, said)
+    return _named_subcommand(change, said)
+
+
+def _named_subcommand(change: Difference, said: str) -> tuple[CommandTrigger, str] | None:
+    """Another subcommand is mostly the next step of the work, so the person must say that it lasts."""
+    name = command_name(change.base)
     verbs = (*change.bad.subcommand[-1:], *change.good.subcommand[-1:])
-    is_named = len(verbs) == 2 and all(contains(said, verb) for verb in verbs) and is_lasting(said)
-    return (change.base, f"Use {ticked(change.good.name)} here, not {name}.") if is_named else None
+    is_named = len(verbs) == 2 and (
+        contains(said, change.good.name) or all(contains(said, one) for one in verbs)
+    )
+    advice = f"Use {ticked(change.good.name)} here, not {name}."
+    return (change.base, advice) if is_named and is_lasting(said) and not change.bad.is_check else None
 
 
 def _named_value(change: Difference, said: str) -> tuple[str, str] | None:

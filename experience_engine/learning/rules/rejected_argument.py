@@ -35,7 +35,9 @@ def propose(failed: FailedCall, past: Past) -> Proposal | None:
     if is_flag(argument):
         return _about_flag(failed, command, argument.partition("=")[0])
     trigger, fault = _about_operand(command, argument)
-    return failed.proposal(fault + _suggestion(failed), trigger, doubt=_doubt(failed))
+    # The fix may only add to the operand, which is then wrong as a whole and not as a part.
+    whole = [replace(trigger, having=(f"any:{argument}",))] if trigger.having == (argument,) else []
+    return failed.proposal(fault + _suggestion(failed), trigger, *whole, doubt=_doubt(failed))
 
 
 def _about_flag(failed: FailedCall, command: Command, flag: str) -> Proposal:

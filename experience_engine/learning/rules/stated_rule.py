@@ -17,7 +17,7 @@ from experience_engine.core.words import stem, stems
 from experience_engine.learning.differences import targets_of
 from experience_engine.learning.plain_words import triggers_in
 from experience_engine.learning.rules.base import Past
-from experience_engine.learning.statements import clauses, is_brief, is_lasting, rule_sentences
+from experience_engine.learning.statements import LONGEST_RULE, clauses, is_brief, is_lasting, rule_sentences
 from experience_engine.learning.wishes import calls_before, wish
 
 _MOST_SENTENCES = 3
@@ -49,14 +49,23 @@ def propose(episode: Episode, past: Past) -> Proposal | None:
     if not triggers and is_lasting(message):
         triggers = _named_command(episode)
     text, bad = " ".join(rules), _objected_to(episode, triggers)
-    proposal = replace(wish(episode, text, *triggers), quotes=tuple(rules), bad=bad, stated=True)
+    proposal = replace(
+        wish(episode, _advice(episode, text, bad), *triggers), quotes=tuple(rules), bad=bad, stated=True
+    )
     if not triggers and not _ABOUT_WORK.search(text):
         return replace(proposal, doubt="it may be a request for a feature", needs_review=True)
     return replace(proposal, doubt=_doubt(proposal, message))
 
 
+def _advice(episode: Episode, rule: str, bad: Part | None) -> str:
+    """In a short correction the other sentences give the reason and the remedy, so they are kept."""
+    message = " ".join(episode.focus.person_words.split())
+    is_correction = bad is not None or episode.rewrite is not None
+    return message if is_correction and len(message) <= LONGEST_RULE and "?" not in message else rule
+
+
 def _doubt(proposal: Proposal, message: str) -> str:
-    rule = proposal.advice
+    rule = " ".join(proposal.quotes)
     if is_brief(message):
         return "it is part of a longer brief, and may be for that task alone"
     if _SUGGESTION.match(rule) and not is_lasting(rule):

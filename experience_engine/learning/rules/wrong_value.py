@@ -52,7 +52,8 @@ def propose(failed: FailedCall, past: Past) -> Proposal | None:
 def _doubt(change: Difference, value: str, lost: list[str]) -> str:
     if len(lost) > _MOST_PIECES or len(change.added) + len(change.dropped) > 1:
         return "several things changed at once"
-    is_input = _INPUT.search(value) or change.bad.program in programs.READERS | programs.INTERPRETERS
+    is_tool = change.bad.program in programs.READERS | programs.INTERPRETERS
+    is_input = _INPUT.search(value) or (is_tool and value in targets_of(change.bad))
     return "the value may have been wrong for that one use" if is_input else ""
 
 
