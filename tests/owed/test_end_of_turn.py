@@ -72,6 +72,7 @@ def test_the_silences(engine):
     assert not edited(engine).stops(last_message="Want me to add a test? It is short. It needs a mock.")
     assert not edited(engine).replies("Which one?\n1. Short\n2. Long").stops()
     assert edited(engine).stops(last_message="Why did it fail? A typo.\n\nIt is fixed.")
+    assert edited(engine).stops(last_message="Fixed. Anything else you need?")
     assert not edited(engine).runs("rm -r build", outcome=Outcome.DECLINED).stops()
     assert edited(engine).runs("rm -r build", outcome=Outcome.DECLINED).runs("ls").stops()
     assert not edited(engine).says("What does it do?").reads("cmd/main.go").stops()
