@@ -123,7 +123,7 @@ def _visit(node: Node, pieces: list[Piece], source: bytes) -> Iterator[Node | st
     """Takes the node's own command, if it is one, and yields what is left to look into."""
     if node.type in _COMMANDS:
         parts = [child for child in node.children if child.type not in _REDIRECTS]
-        pieces.append(Piece([_text(part, source) for part in parts], [], ";"))
+        pieces.extend(Piece(words, [], ";") for words in _by_line(parts, source))
         for part in parts:
             if "(" in (text := _text(part, source)) or "`" in text:
                 yield from part.children if part.type == "variable_assignment" else [part]
@@ -145,12 +145,27 @@ def _feed(node: Node, pieces: list[Piece], source: bytes) -> None:
 
 
 def _redirect(node: Node, pieces: list[Piece], source: bytes) -> None:
-    targets = [_text(target, source) for target in node.children_by_field_name("destination")]
+    targets, *later = _by_line(node.children_by_field_name("destination"), source)
     if targets and (last := _last_command(pieces)):
         if any(child.type in (">", ">>", "&>", "&>>", ">|") for child in node.children):
             pieces[last - 1].writes.append(targets[0])
         # The grammar takes the arguments that follow a redirection for more of its targets.
         pieces[last - 1].words.extend(targets[1:])
+    pieces.extend(Piece(words, [], ";") for words in later)
+
+
+def _by_line(nodes: list[Node], source: bytes) -> list[list[str]]:
+    """Groups words by their line. After a long pipeline, the grammar takes the next lines for arguments."""
+    lines: list[list[str]] = [[]]
+    end = 0
+    for node in nodes:
+        gap = source[end : node.start_byte] if lines[-1] else b""
+        if gap.count(b"\n") > gap.count(b"\\\n") + gap.count(b"\\\r\n"):
+            lines.append([])
+        if node.type != "comment":
+            lines[-1].append(_text(node, source))
+        end = node.end_byte
+    return [words for words in lines if words] or [[]]
 
 
 def _last_command(pieces: list[Piece]) -> int:

@@ -9,7 +9,9 @@ from functools import cached_property, lru_cache
 
 from experience_engine.core.calls import ParsedCall
 from experience_engine.core.triggers import StepTrigger, fits
+from experience_engine.owed.file_sets import SOME, may_hold
 from experience_engine.owed.passing import stops_line_on_failure
+from experience_engine.owed.places import ELSEWHERE, leads_elsewhere
 from experience_engine.owed.spelling import Words, clue_to, commands_in, covers, is_named_in
 from experience_engine.owed.work import Run, Work
 
@@ -45,6 +47,10 @@ class Debts:
         return _Lines(sorted(new, key=self._edits.__getitem__, reverse=True))
 
     @cached_property
+    def _new_sets(self) -> list[str]:
+        return list(self._new_paths.holding(SOME))
+
+    @cached_property
     def _all_paths(self) -> _Lines:
         return _Lines(self._edits)
 
@@ -58,7 +64,8 @@ class Debts:
         if not (file or step.is_owed_without_edits):
             return None
         since = self._edits.get(file, 0.0)
-        runs = [self._last_run(words, since) for words in commands_in(step.needs)]
+        anywhere = leads_elsewhere(step.needs)
+        runs = [self._last_run(words, since, anywhere) for words in commands_in(step.needs)]
         command = "" if all(run and run.passed for run in runs) else step.needs
         edit = self._edit_owed(step) if file else ""
         if not (command or edit or step.is_last_check):
@@ -71,17 +78,18 @@ class Debts:
         exempt = (*step.unless, step.needs_edit) if step.needs_edit and not step.needs else step.unless
         last = ""
         for glob in step.after_edit or ("*",):
-            for path in self._new_paths.holding(_fixed_text(glob)):
-                if names(path, glob) and not any(names(path, other) for other in exempt):
-                    last = path if self._edits[path] > self._edits.get(last, 0.0) else last
-                    break
+            files = (path for path in self._new_paths.holding(_fixed_text(glob)) if names(path, glob))
+            sets = (path for path in self._new_sets if glob == "*" or may_hold(path, glob))
+            for paths in (files, sets):
+                path = next((path for path in paths if not any(names(path, other) for other in exempt)), "")
+                last = path if self._edits.get(path, 0.0) > self._edits.get(last, 0.0) else last
         return last
 
-    def _last_run(self, wanted: Words, since: float) -> Run | None:
+    def _last_run(self, wanted: Words, since: float, anywhere: bool) -> Run | None:
         for line in self._commands.holding(clue_to(wanted)):
             if (run := self._runs[line]).at <= since:
                 break
-            if covers(tuple(line.split(" ")), wanted):
+            if (anywhere or not line.endswith(ELSEWHERE)) and covers(tuple(line.split(" ")), wanted):
                 return run
         return None
 

@@ -15,10 +15,11 @@ from experience_engine.core.calls import ParsedCall
 from experience_engine.core.events import Outcome
 from experience_engine.core.redact import redact
 from experience_engine.core.shell import Command
-from experience_engine.owed.edits import is_in_project
+from experience_engine.owed.edits import is_in_project, is_source
 from experience_engine.owed.effects import MAX_FILES, Effect, effect_of, effects_of
 
 MAX_RUNS = 500
+MAX_CREATED = 200
 MAX_PATH = 300
 SAME_EVENT = 5.0
 """A hook and a transcript put one event within this many seconds of each other."""
@@ -62,6 +63,8 @@ class Work:
     question: str = ""
     """The question with which the agent's latest message in this turn ends."""
     question_at: float = 0.0
+    created: Mapping[str, float] = field(default_factory=dict)
+    """The files that the session may have made itself, and when. To remove one changes nothing."""
 
     @property
     def active_at(self) -> float:
@@ -122,7 +125,7 @@ class Work:
         update = _Update(self, started=ended if by_hook else parsed.call.at, ended=ended, by_hook=by_hook)
         if outcome is not Outcome.FAILED:
             for change in parsed.changes[:MAX_FILES]:
-                update.edit(change.path)
+                update.edit(change.path, may_create=not change.old)
         for effect in effects_of(parsed):
             update.apply(effect, certain=outcome is not Outcome.UNKNOWN)
         return update.finish()
@@ -145,20 +148,28 @@ class _Update:
         self._by_hook = by_hook
         self._edits = dict(work.edits)
         self._runs = dict(work.runs)
+        self._created = work.created
         self._edited_at = work.edited_at
         # Hosts stamp the calls of one batch alike, and then the order of arrival is all that there is.
         self._at = work.called_at if 0 <= work.called_at - ended < _SAME_INSTANT else ended
 
-    def edit(self, path: str) -> None:
+    def edit(self, path: str, *, may_create: bool) -> None:
         if is_in_project(path) and len(path) <= MAX_PATH and self._is_news(self._edits.get(path, 0.0)):
+            if may_create and path not in self._edits and path not in self._created:
+                self._created = created = dict(self._created)
+                _put_last(created, path, self._at, MAX_CREATED)
             _put_last(self._edits, path, self._next(), MAX_FILES)
             self._edited_at = max(self._edited_at, self._at)
 
     def apply(self, effect: Effect, certain: bool) -> None:
         for path in effect.edited:
-            self.edit(path)
+            self.edit(path, may_create=effect.may_create)
+        scratch = {path for path in effect.removed if path in self._created}
+        for path in effect.removed:
+            if path not in scratch and is_source(path):
+                self.edit(path, may_create=False)
         # A scratch file that was written and removed again leaves nothing to check.
-        gone = {path for path in effect.removed if self._edits.get(path, self._at + 1) <= self._at}
+        gone = {path for path in scratch if self._edits.get(path, self._at + 1) <= self._at}
         if gone:
             self._edits = {path: at for path, at in self._edits.items() if path not in gone}
             self._edited_at = max(self._edits.values(), default=0.0)
@@ -177,6 +188,7 @@ class _Update:
         return work.changed(
             edits=self._edits,
             runs=self._runs,
+            created=self._created,
             edited_at=self._edited_at,
             called_at=max(work.called_at, self._at),
             hooked_at=self._at if self._by_hook else work.hooked_at,

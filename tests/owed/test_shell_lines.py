@@ -134,3 +134,55 @@ def test_an_owed_edit_may_come_first_or_in_the_same_line():
     assert not owed(Story().writes(".changeset/a.md", "x").edits("a.ts", "", "x"))
     assert not owed(Story().edits("a.ts", "", "x"), "echo x > .changeset/a.md && gh pr create")
     assert not owed(Story().runs("ls"))
+
+
+@pytest.mark.parametrize("end", ["tail -8", "tail -8 # why", "tail -8 2>/dev/null", "tail -8\n\n# next"])
+def test_the_line_after_a_long_pipeline_is_a_command_of_its_own(end):
+    assert pays("make lint", f"ls $X | sort | {end}\nmake lint 2>&1 | tail -3")
+    assert not pays("make lint", "ls $X | sort | tail -8 \\\n make lint 2>&1")
+
+
+OWING = [
+    "find . -name '*.go' -exec sed -i s/a/b/ {} +",
+    "find cmd -type f -exec perl -pi -e s/a/b/ {} \\;",
+    "grep -rl foo . | xargs sed -i s/a/b/",
+    "git ls-files '*.go' | grep -v _test | xargs -I{} sed -i s/a/b/ {}",
+    'for f in *.go; do sed -i s/a/b/ "$f"; done',
+    "for f in $(find . -name '*.go'); do sed -i s/a/b/ $f; done",
+    "rg -l foo | while read -r f; do sed -i s/a/b/ $f; done",
+    "sed -i s/a/b/ $(grep -rl foo cmd)",
+    "rm a.go",
+    "sed -i s/a/b/ a.go && rm a.go",
+    "find . -name '*_old.go' -delete",
+]
+NOT_OWING = [
+    "find . -name '*.md' -exec sed -i s/a/b/ {} +",
+    "find /tmp/x -name '*.go' | xargs sed -i s/a/b/",
+    "find . -name '*.go' -exec sed -n 1p {} +",
+    "grep -rl foo --include='*.md' . | xargs sed -i s/a/b/",
+    "git ls-files '*.md' | grep -v old | xargs sed -i s/a/b/",
+    "for f in a.md b.md; do sed -i s/a/b/ $f; done",
+    "ls; echo x > $LOG",
+    "echo x > try.go; rm try.go; rm -f try.go",
+]
+
+
+def test_edits_by_loops_searches_and_removals():
+    step = StepTrigger(after_edit=("*.go",), needs="make lint")
+    assert [line for line in OWING + NOT_OWING if Debts(work_of(Story().runs(line))).of(step)] == OWING
+    assert not work_of(Story().runs("rm -rf build dist/a.js a.log; find . -name '*.pyc' -delete")).edits
+    assert Debts(work_of(Story().edits("a.go", "x", "y").runs("make lint").runs("rm a.go"))).of(step)
+
+
+def test_a_run_in_another_project_pays_nothing_here():
+    for line in ("cd ../other && make lint", "make -C ../other lint", "cd ~/other; make lint"):
+        assert not pays("make lint", line)
+    for line in (
+        f"cd {ROOT} && make lint",
+        "make -C cmd lint",
+        "(cd ../other && ls); make lint",
+        "cd ../other; cd -; make lint",
+        'cd "$(git rev-parse --show-toplevel)" && make lint',
+    ):
+        assert pays("make lint", line)
+    assert pays("make -C ../docs lint", "make -C ../docs lint")
