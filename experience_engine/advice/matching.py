@@ -159,6 +159,8 @@ class Matcher:
         return "" if self.guard() else "`guard` is off"
 
     def _why_not_trusted(self, lesson: Lesson, parsed: ParsedCall, project: str) -> str:
+        if is_unreviewed(lesson):
+            return f"its trigger was read from {lesson.file}, and you have not pinned it"
         imported = lesson.detector is Detector.IMPORT
         if imported and len(lesson.times(Verdict.CONFIRMED)) < TRUSTED_AT:
             return f"an import may refuse after {TRUSTED_AT} confirmations here"
@@ -177,11 +179,16 @@ class Matcher:
         return any(source.is_about(parsed) for source in sources)
 
 
+def is_unreviewed(lesson: Lesson) -> bool:
+    """Tells whether it was read from a file, and no person has looked at the trigger that was guessed."""
+    return bool(lesson.file) and not (lesson.accepted or lesson.pinned)
+
+
 def full_force(lesson: Lesson, project: str) -> str:
     """Says why a lesson refuses each different call that breaks it; empty if it does not."""
     if lesson.pinned:
         return "you pinned it"
-    if lesson.project not in ("", project):
+    if lesson.project not in ("", project) or is_unreviewed(lesson):
         return ""
     if lesson.is_personal:
         return "it is your own rule"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from experience_engine.core.errors import ExperienceError
 from experience_engine.core.events import Project
@@ -15,7 +15,7 @@ from experience_engine.core.proposals import Proposal, Proposer, Result
 from experience_engine.core.records import RecordSet
 from experience_engine.instructions import files
 from experience_engine.instructions.proposing import proposal_for
-from experience_engine.instructions.sentences import read_instructions
+from experience_engine.instructions.sentences import Rule, read_instructions
 
 MOST_WATCHED = 16
 """The files of this many projects, those last in use, are watched for changes."""
@@ -101,7 +101,7 @@ class InstructionFiles:
         known = record.lessons if (record := self._read.get(id)) else {}
         parsed = {name: read_instructions(text) for name, text in texts.items()}
         rules = {
-            make_id(rule.lower()): (rule, name) for name in reversed(parsed) for rule in parsed[name].rules
+            _key(rule, project): (rule, name) for name in reversed(parsed) for rule in parsed[name].rules
         }
         current = {key: lesson for key, lesson in known.items() if key in rules}
         # Before the new rules are proposed, so that a reworded rule is not taken for its old self.
@@ -118,7 +118,8 @@ class InstructionFiles:
     def _retire(self, lesson_id: str, now: float) -> None:
         lesson = self._lessons.get(lesson_id)
         if lesson and lesson.file and lesson.is_live and not lesson.pinned:
-            self._lessons.put(lesson.with_status(Status.ARCHIVED, now))
+            is_wanted = lesson.accepted and lesson.status is Status.ACTIVE
+            self._lessons.put(replace(lesson.with_status(Status.ARCHIVED, now), accepted=is_wanted))
 
     def _admit(self, proposal: Proposal, now: float) -> str:
         """Returns the id of the lesson that stands for the rule."""
@@ -129,6 +130,9 @@ class InstructionFiles:
         ]
         if covering := next((lesson for lesson in alike if _stands_in(lesson, proposal)), None):
             return covering.id
+        if accepted := next((lesson for lesson in alike if _was_accepted(lesson, proposal)), None):
+            self._lessons.put(_reworded(accepted, proposal).with_status(Status.ACTIVE, now))
+            return accepted.id
         lesson = self._propose(proposal, now).lesson
         if lesson and lesson.file and lesson.status is Status.ARCHIVED:
             self._lessons.put(_brought_back(lesson, proposal, now))
@@ -142,9 +146,26 @@ def _stands_in(lesson: Lesson, proposal: Proposal) -> bool:
     return is_same_scope and (is_settled or (lesson.is_live and bool(lesson.file)))
 
 
+def _key(rule: Rule, project: str) -> str:
+    """A rule of the user's own file is judged anew when what stands around it changes."""
+    around = () if project else (*rule.titles, *rule.remarks)
+    return make_id(*(text.lower().rstrip(".!") for text in (rule.text, *around)))
+
+
+def _was_accepted(lesson: Lesson, proposal: Proposal) -> bool:
+    """Tells whether the person had accepted it when it left its file, by an edit or a change of branch."""
+    has_left = bool(lesson.file) and lesson.status is Status.ARCHIVED
+    return has_left and lesson.accepted and lesson.project == proposal.scope.project
+
+
+def _reworded(lesson: Lesson, proposal: Proposal) -> Lesson:
+    """A repository's new words have not been reviewed, so its rule keeps those that were accepted."""
+    if lesson.project:
+        return replace(lesson, file=proposal.file)
+    return replace(lesson, file=proposal.file, advice=proposal.advice, portable_advice=proposal.advice)
+
+
 def _brought_back(lesson: Lesson, proposal: Proposal, now: float) -> Lesson:
-    """A rule that was accepted and comes back word for word, as after a change of branch, needs no review."""
-    is_unchanged = lesson.advice == proposal.advice and lesson.triggers == proposal.triggers
-    if proposal.proposer is Proposer.PERSON or (lesson.accepted and is_unchanged):
+    if proposal.proposer is Proposer.PERSON:
         return lesson.with_status(Status.ACTIVE, now)
     return lesson.sent_to_review(proposal.doubt, now)

@@ -8,28 +8,39 @@ from experience_engine.core.lessons import Claim
 from experience_engine.core.proposals import Proposal, Proposer, Scope
 from experience_engine.core.redact import redact
 from experience_engine.core.triggers import StepTrigger, Trigger
+from experience_engine.core.words import shorten
+from experience_engine.instructions.limits import limit_of
+from experience_engine.instructions.sentences import Rule
 from experience_engine.learning.plain_words import triggers_in
 
 
-def proposal_for(rule: str, file: str, project: str, known_commands: Sequence[str]) -> Proposal | None:
-    """With no project the file is the user's own. A repository's file is anybody's, and waits for review."""
-    rule = redact(rule)
-    triggers = tuple(filter(_is_definite, triggers_in(rule, known_commands)))
+def proposal_for(rule: Rule, file: str, project: str, known_commands: Sequence[str]) -> Proposal | None:
+    """With no project the file is the user's own, and a rule that nothing limits needs no review."""
+    text = redact(rule.text)
+    triggers = tuple(filter(_is_definite, triggers_in(text, known_commands)))
     # No trigger can tell whether "if the build fails" holds.
-    if not triggers or rule.lower().startswith("if "):
+    if not triggers or text.lower().startswith("if "):
         return None
+    doubt = _doubt(rule, triggers, file, project)
     return Proposal(
-        proposer=Proposer.UNTRUSTED if project else Proposer.PERSON,
+        proposer=Proposer.UNTRUSTED if doubt else Proposer.PERSON,
         name="instruction_file",
         claim=Claim.WISH,
         scope=Scope(project=project),
-        advice=rule,
+        advice=text,
         triggers=triggers,
-        doubt=f"it comes from the repository's {file}, which anyone may have written" if project else "",
-        needs_review=bool(project),
+        doubt=doubt,
+        needs_review=bool(doubt),
         stated=True,
         file=file,
     )
+
+
+def _doubt(rule: Rule, triggers: Sequence[Trigger], file: str, project: str) -> str:
+    if project:
+        return f"it comes from the repository's {file}, which anyone may have written"
+    limit = shorten(redact(limit_of(rule, triggers)), 80)
+    return limit and f'"{limit}" in {file} may limit it, and once accepted it holds in every project'
 
 
 def _is_definite(trigger: Trigger) -> bool:

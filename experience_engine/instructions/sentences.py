@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
@@ -16,6 +16,8 @@ LONGEST_RULE = 240
 MOST_RULES = 300
 _MOST_COMMANDS = 5
 """A longer block of code is a script or a menu, and not a list of checks."""
+_MOST_REMARKS = 10
+_BELOW_HEADINGS = 7
 _SHELLS = ("", "bash", "console", "sh", "shell", "zsh")
 
 _LABEL = re.compile(
@@ -39,27 +41,35 @@ _BARE_COMMAND = re.compile(r"(`[^`]+`)(?: ?[-–—:(].*)?")
 
 
 @dataclass(frozen=True, slots=True)
+class Rule:
+    text: str
+    titles: tuple[str, ...] = ()
+    """The headings, lead-in lines and list items that it stands under."""
+    remarks: tuple[str, ...] = ()
+    """The sentences beside and above it that are not rules themselves."""
+
+
+@dataclass(frozen=True, slots=True)
 class Instructions:
-    rules: tuple[str, ...]
+    rules: tuple[Rule, ...]
     commands: tuple[str, ...]
     """The command lines that the file spells out, by which "the linter" may be known."""
 
 
 def read_instructions(markdown: str) -> Instructions:
     blocks = list(_blocks(MarkdownIt().parse(markdown)))
-    rules = (
-        rule
-        for block in blocks
-        for rule in _rules_in(block)
-        if _DIRECTIVE.search(rule) and 8 <= len(rule) <= LONGEST_RULE and MARKER not in rule
-    )
+    rules: dict[str, Rule] = {}
+    for block in blocks:
+        for text in _rules_in(block):
+            if _DIRECTIVE.search(text) and 8 <= len(text) <= LONGEST_RULE and MARKER not in text:
+                rules.setdefault(text, Rule(text, block.titles, block.remarks))
     commands = (
         line
         for block in blocks
         for line in (_lines(block.text) if block.is_code else re.findall(r"`([^`]{1,80})`", block.text))
         if re.fullmatch(r"[a-z./][\w./-]*(?: [\w./:=-]+){1,4}", line)
     )
-    return Instructions(tuple(dict.fromkeys(rules))[:MOST_RULES], tuple(dict.fromkeys(commands))[:MOST_RULES])
+    return Instructions(tuple(rules.values())[:MOST_RULES], tuple(dict.fromkeys(commands))[:MOST_RULES])
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,24 +79,87 @@ class _Block:
     """The line that introduces its list or code, or else its heading."""
     is_listed: bool = False
     is_code: bool = False
+    titles: tuple[str, ...] = ()
+    remarks: tuple[str, ...] = ()
+
+
+class _Outline:
+    """Follows what the text at each point of a file stands under."""
+
+    def __init__(self) -> None:
+        self._sections = [_Section(depth=0, title="")]
+        self._items: list[str] = []
+        """For each list that is open, the text that it hangs from."""
+        self._last = ""
+
+    def take(self, previous: Token | None, token: Token) -> None:
+        if token.type in ("bullet_list_open", "ordered_list_open"):
+            self._items.append(self._last if self._items else "")
+        elif token.type in ("bullet_list_close", "ordered_list_close"):
+            self._items.pop()
+        elif token.type == "inline" and previous and previous.type == "heading_open":
+            self._open(int(previous.tag[1]), _plain(token))
+        elif token.type == "inline":
+            self._last = _plain(token)
+            if not self._items:
+                self._take_paragraph(self._last)
+
+    def block(self, text: str, context: str, *, is_code: bool = False) -> _Block:
+        titles = (*(section.title for section in self._sections), *self._items)
+        above = (remark for section in self._sections for remark in section.remarks)
+        return _Block(
+            text=text,
+            context=context,
+            is_listed=bool(self._items),
+            is_code=is_code,
+            titles=tuple(filter(None, titles)),
+            remarks=(*above, *(() if is_code else _remarks_in(text))),
+        )
+
+    def _take_paragraph(self, text: str) -> None:
+        """A lead-in, or a few words with no full stop, serve as a heading below all the real ones."""
+        if text.endswith(":"):
+            self._open(_BELOW_HEADINGS + 1, text)
+        elif 0 < len(text.split()) <= 6 and text[-1] not in ".!?" and _remarks_in(text):
+            self._open(_BELOW_HEADINGS, text)
+        else:
+            remarks = self._sections[-1].remarks
+            remarks += _remarks_in(text)[: _MOST_REMARKS - len(remarks)]
+
+    def _open(self, depth: int, title: str) -> None:
+        self._sections = [section for section in self._sections if section.depth < depth]
+        self._sections.append(_Section(depth=depth, title=title[:LONGEST_RULE]))
+
+
+@dataclass(frozen=True, slots=True)
+class _Section:
+    depth: int
+    title: str
+    remarks: list[str] = field(default_factory=list)
+
+
+def _remarks_in(text: str) -> list[str]:
+    plain = (_LABEL.sub("", sentence)[:LONGEST_RULE] for sentence in sentences(text))
+    return [sentence for sentence in plain if not _DIRECTIVE.search(sentence)][:_MOST_REMARKS]
 
 
 def _blocks(tokens: list[Token]) -> Iterator[_Block]:
-    heading, lead_in = "", ""
+    heading, lead_in, outline = "", "", _Outline()
     contexts: list[str] = []
     """For each list that is open."""
     for previous, token in zip([None, *tokens], tokens, strict=False):
+        outline.take(previous, token)
         context = contexts[-1] if contexts else heading
         if token.type in ("bullet_list_open", "ordered_list_open"):
             contexts.append(lead_in or context)
         elif token.type in ("bullet_list_close", "ordered_list_close"):
             contexts.pop()
         elif token.type == "fence" and token.info.strip().lower() in _SHELLS:
-            yield _Block(token.content, lead_in or context, is_code=True)
+            yield outline.block(token.content, lead_in or context, is_code=True)
         elif token.type == "inline" and previous and previous.type == "heading_open":
             heading = _plain(token)
         elif token.type == "inline":
-            yield _Block(_plain(token), context, is_listed=bool(contexts))
+            yield outline.block(_plain(token), context)
         if token.type != "paragraph_close":
             lead_in = _lead_in(token)
 

@@ -1,5 +1,6 @@
 """The rules in CLAUDE.md and its kin."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -53,7 +54,7 @@ $ make test  # all of them
 
 
 def test_the_rules_are_found_with_what_their_headings_add():
-    assert read_instructions(GUIDE).rules == (
+    assert tuple(rule.text for rule in read_instructions(GUIDE).rules) == (
         "Never run `terraform apply`.",
         "Always write clear names.",
         "Before committing, run `make lint`",
@@ -66,7 +67,7 @@ def test_the_rules_are_found_with_what_their_headings_add():
 @given(st.lists(st.sampled_from([*GUIDE.splitlines(), "- ", "  - ", "1. :", "> ", "`", "#"]), max_size=20))
 def test_any_markdown_gives_rules_of_one_line(lines):
     rules = read_instructions("\n".join(lines)).rules
-    assert all("\n" not in rule and len(rule) <= LONGEST_RULE for rule in rules)
+    assert all("\n" not in rule.text and len(rule.text) <= LONGEST_RULE for rule in rules)
 
 
 @pytest.fixture
@@ -120,13 +121,58 @@ def test_rules_follow_the_file(engine, shop, follow):
     assert follow() == {old: Status.ACTIVE, new: Status.FORGOTTEN}
 
 
-def test_the_users_own_file_holds_everywhere_at_once(engine, env, follow):
+def test_the_users_own_file_advises_everywhere_at_once_and_refuses_when_pinned(engine, env, follow):
     (folder := Path(env["HOME"], ".codex")).mkdir(exist_ok=True)
     (folder / "AGENTS.md").write_text("- Never run `git push --force`.\n- Be brief.")
     follow()
     assert [lesson.file for lesson in engine.lessons] == ["~/.codex/AGENTS.md"]
+    advised = before(engine, Story("/home/dev/blog").runs("git push -f"))
+    assert ("Never run" in advised.context, advised.refuses) == (True, False)
+    engine.lessons.put(replace(*engine.lessons, pinned=True))
     assert before(engine, Story("/home/dev/blog").runs("git push -f")).refuses
     assert not at_start(engine, Story("/home/dev/blog"))
+
+
+@pytest.fixture
+def own_file(env):
+    (folder := Path(env["HOME"], ".claude")).mkdir(exist_ok=True)
+    return folder / "CLAUDE.md"
+
+
+def test_a_rule_of_the_users_waits_for_review_while_anything_around_it_limits_it(engine, own_file, follow):
+    rule = "Never use `pnpm`"
+    for text, status in (
+        (f"# Global rules\n## Tools\n- {rule}", Status.ACTIVE),
+        (f"## When working in the legacy repo\n- {rule}", Status.PROPOSED),
+        (f"## Python projects\nBe brief.\n## General\n- {rule}", Status.ACTIVE),
+        (f"## Acme\n### Tools\n- {rule}", Status.PROPOSED),
+        (f"In all my projects:\n- {rule}", Status.ACTIVE),
+        (f"At the bank:\n- {rule}", Status.PROPOSED),
+        (f"**Legacy**\n\n{rule}", Status.PROPOSED),
+        (f"- Legacy\n  - {rule}", Status.PROPOSED),
+        (f"These are for the old shop.\n\n- {rule}", Status.PROPOSED),
+        (f"{rule}. This applies to the old shop.", Status.PROPOSED),
+        (f"{rule} in the legacy repo.", Status.PROPOSED),
+        ("## Python projects\nAlways run `pytest` after making changes", Status.PROPOSED),
+        ("## Testing\nAlways run `pytest` after making changes", Status.ACTIVE),
+        ("## Git\nNever commit unless I ask.", Status.ACTIVE),
+        ("Before committing:\n- `make lint`", Status.ACTIVE),
+    ):
+        own_file.write_text(text)
+        follow()
+        assert [lesson.status for lesson in engine.lessons if lesson.is_live] == [status], text
+
+
+def test_an_accepted_rule_outlasts_a_rewording_that_keeps_its_trigger(engine, shop, follow):
+    file, accepted = shop / "CLAUDE.md", "Never run `terraform apply`."
+    file.write_text(accepted)
+    follow()
+    review.accept(engine.lessons, *engine.lessons, 0.0)
+    for text in ("Never run `terraform apply`", "Do not run `terraform apply`."):
+        file.write_text(text)
+        assert follow() == {accepted: Status.ACTIVE}
+    file.write_text("Have fun.")
+    assert follow() == {accepted: Status.ARCHIVED}
 
 
 def test_a_file_that_cannot_be_read_is_reported_and_its_rules_stay(engine, env, shop, follow):
