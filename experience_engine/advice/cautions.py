@@ -116,7 +116,10 @@ def _lacks_a_limit(trigger: Trigger) -> str:
     if not isinstance(trigger, StepTrigger):
         return ""
     if trigger.is_last_check and not (trigger.after_edit or trigger.before):
-        return "every turn that edits a file"
+        return (
+            "every turn that edits a file, since it names no command to wait for. "
+            "Give one with `experience edit ID --needs COMMAND`"
+        )
     needs, before = commands_in(trigger.needs), commands_in(trigger.before)
     if any(covers(needed, guarded) for needed in needs for guarded in before):
         return f"`{trigger.needs}` would have to pass before it may run"

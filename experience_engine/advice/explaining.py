@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from experience_engine.advice.matching import full_force
+from experience_engine.advice.matching import full_force, is_unreviewed
 from experience_engine.advice.steps import steps_of
 from experience_engine.core.calls import ParsedCall
 from experience_engine.core.lessons import TRUSTED_AT, Lesson, Status, Tier
+from experience_engine.core.moves import Action, Move
 from experience_engine.core.triggers import StepTrigger
 from experience_engine.owed.debts import Debts, debt_before, names, runs_command
 from experience_engine.owed.work import Work
@@ -27,10 +28,14 @@ class StepNote:
     text: str
 
 
-def effect(lesson: Lesson, settings: Settings) -> str:
+def effect(lesson: Lesson, settings: Settings, moves: Iterable[Move] = ()) -> str:
     """Says what happens when the lesson fires in its own project."""
     if lesson.status is Status.PROPOSED:
-        return f"Nothing, until you accept it in `experience review`. {lesson.review_reason}".strip()
+        reason = lesson.review_reason.rstrip(".")
+        because = f" {reason[0].upper()}{reason[1:]}." if reason else ""
+        return f"Nothing, until you accept it in `experience review`.{because}"
+    if words := _words_that_lifted(lesson, moves):
+        return f"Nothing, since you lifted it: {words}"
     if lesson.status is not Status.ACTIVE:
         return f"Nothing, while it is {lesson.status}."
     if not lesson.triggers:
@@ -57,11 +62,20 @@ def step_notes(lessons: Iterable[Lesson], parsed: ParsedCall) -> list[StepNote]:
     ]
 
 
+def _words_that_lifted(lesson: Lesson, moves: Iterable[Move]) -> str:
+    if lesson.status is not Status.SUPERSEDED:
+        return ""
+    retired = (move for move in moves if move.action is Action.RETIRE and move.lesson == lesson.id)
+    return next((move.reason for move in retired if move.at == lesson.status_since), "")
+
+
 def _effect_on_a_call(lesson: Lesson, guard: bool) -> str:
     if not guard:
         return "The agent is advised, and the call runs: `guard` is off."
     if reason := full_force(lesson, lesson.project):
         return f"The call is refused, because {reason}. The same call sent again runs."
+    if is_unreviewed(lesson):
+        return f"The agent is advised, and the call runs. `experience pin {lesson.short_id}` lets it refuse."
     if lesson.tier is Tier.LESSON:
         return f"The agent is advised, and the call runs. It may refuse after {TRUSTED_AT} confirmations."
     return "A call that changes something may be refused, once a session. The same call sent again runs."

@@ -69,4 +69,4 @@ def _standing_terms(lesson: Lesson, languages: Collection[str]) -> Iterator[Term
     if lesson.pinned or lesson.stated:
         yield Term("yours", 0.2, "you pinned it" if lesson.pinned else "you stated it")
     if lesson.status is Status.SUPERSEDED:
-        yield Term("superseded", -0.5, "a newer lesson reverses it")
+        yield Term("superseded", -0.5, "it has been lifted or replaced")

@@ -12,6 +12,7 @@ from experience_engine.advice.evidence import with_verdict
 from experience_engine.advice.ledger import Entry, Kind, Ledger
 from experience_engine.core.asking import is_for_now
 from experience_engine.core.calls import ParsedCall
+from experience_engine.core.clocks import age, is_ahead
 from experience_engine.core.events import HOUR, Message, Outcome, Session, Speaker
 from experience_engine.core.lesson_index import LessonIndex
 from experience_engine.core.lessons import Claim, Verdict
@@ -64,10 +65,11 @@ class StepJudge:
             for entry in self._ledger.followed():
                 lesson = self._lessons.get(entry.subject)
                 objected = entry.verdict is Verdict.REFUTED and lesson and lesson.claim is Claim.WISH
-                if objected or (entry.step and (entry.verdict or now - entry.at > HOUR)):
+                if objected or (entry.step and (entry.verdict or age(entry.at, now) > HOUR)):
                     self._ledger.put(replace(entry, calls_since=None))
                     if lesson:
-                        self._lessons.put(with_verdict(lesson, entry, self._ledger, entry.at))
+                        at = now if is_ahead(entry.at, now) else entry.at
+                        self._lessons.put(with_verdict(lesson, entry, self._ledger, at))
 
     def _observe_call(self, session: Session, parsed: ParsedCall) -> None:
         """Takes a call that the session's work already includes."""

@@ -30,6 +30,7 @@ def print_explained(lesson: Json) -> None:
             ("Then", lesson["effect"]),
             ("Project", f"all{learned_in}" if lesson["everywhere"] else lesson["project"]),
             ("From", lesson["file"]),
+            *(("Replaces", f"{short(old['id'])}: {old['advice']}") for old in lesson["replaces"]),
             ("History", tried["text"]),
             *((f"  {day(sample['at'])}", sample["text"]) for sample in tried["samples"][:_MOST_SAMPLES]),
         ]

@@ -48,9 +48,21 @@ def learn(paths: tuple[Path, ...], as_json: bool) -> None:
     else:
         titles = ("Agent", "Sessions", "Calls", "Failed", "New calls", "Broken lines")
         table(titles, ((host, *(f"{number:,}" for number in it.values())) for host, it in hosts.items()))
-        say(f"{count(lessons, 'new lesson')}." + " `experience list` shows those that speak." * bool(lessons))
+        say(_outcome(connection, lessons, new_calls=sum(counted["new"] for counted in counts.values())))
     if troubles:
         raise ExperienceError("\n".join(("Some transcripts were not read to their end.", *troubles)))
+
+
+def _outcome(connection: Connection, new_lessons: int, new_calls: int) -> str:
+    """Gives the totals too, because the daemon may have read the transcripts a moment before we asked."""
+    active, waiting = (
+        connection.call("list", status=one, limit=1)["total"] for one in ("active", "proposed")
+    )
+    news = f"{count(new_lessons, 'new lesson')}." if new_lessons else "No further lessons."
+    if not (new_lessons or new_calls):
+        news = "All of these calls had been read already."
+    review = f", and {waiting:,} in `experience review`" if waiting else ""
+    return f"{news} You have {count(active, 'lesson')} in `experience list`{review}."
 
 
 def _portions(files: list[Path]) -> Iterator[tuple[int, list[Path]]]:

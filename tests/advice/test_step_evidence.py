@@ -165,3 +165,12 @@ def test_the_briefing_leads_with_what_was_repeated_most_and_leaves_out_instructi
     lines = at_start(engine, Story()).splitlines()[1:]
     assert [line.split()[-1] for line in lines] == ["Lint.", "me.", "brief."]
     assert "`make lint`" in lines[0]
+
+
+def test_a_step_from_a_clock_that_ran_ahead_is_closed_and_counts_from_now(engine):
+    rule, now = step_rule(engine, needs="make lint"), Story().now
+    sent_back(engine, by="hooks", at=now + 1000 * HOUR)
+    sent_back(engine, by="hooks", at=now + 1000 * HOUR).runs("make lint").sync()
+    engine.tick(now)
+    assert not list(engine.ledger.followed())
+    assert engine.lessons.get(rule.id).times(Verdict.SAVE) == [now]

@@ -1,6 +1,10 @@
 """Writing rules on the command line, and meeting them through the real hook."""
 
+import time
+
 from tests.support.story import Story
+
+LIFTING = "From now on you can run `git push`"
 
 
 def test_a_step_is_written_explained_enforced_and_credited(xp):
@@ -44,3 +48,18 @@ def test_text_unless_asked_and_warnings(xp):
     assert "can never fire" in xp.run("remember", "No dashes.", "--text", "—", "--files", "*.{md,txt}").stdout
     mixed = xp.run("remember", "Both.", "--command", "make", "--needs", "make lint", check=False)
     assert (mixed.returncode, "only one of" in mixed.stderr) == (2, True)
+
+
+def test_the_commands_say_what_became_of_a_rule(xp):
+    assert "--needs" in xp.run("remember", "Run the linter before you say you're done").stdout
+    xp.run("remember", "Use npm, not pnpm.")
+    replaced = xp.run("remember", "Use pnpm, not npm.").stdout.partition("Replaces")[2]
+    assert "Use npm, not pnpm." in replaced
+
+    rule = xp.json("remember", "Never run `git push`.")
+    lifting = Story(xp.project, at=time.time()).says("Go").runs("ls").says(LIFTING).runs("git push")
+    xp.learn(lifting)
+    shown = " ".join(xp.run("show", rule["id"]).stdout.split())
+    assert "you lifted it" in shown
+    assert LIFTING in shown
+    assert "read already. You have 2 lessons" in xp.run("learn", xp.transcript(lifting)).stdout

@@ -12,6 +12,7 @@ from experience_engine.advice.preview import files_edited, preview
 from experience_engine.core.calls import ParsedCall
 from experience_engine.core.errors import ExperienceError
 from experience_engine.core.events import Call, CallKind, Change, Session
+from experience_engine.core.lessons import Relation, Status
 from experience_engine.core.triggers import STEPS
 from experience_engine.server.control.operations import operations
 from experience_engine.server.daemon import Daemon
@@ -26,8 +27,13 @@ def explain(daemon: Daemon, id: str) -> object:
     return {
         "triggers": [asdict(trigger) for trigger in lesson.triggers],
         "conditions": [trigger.describe() for trigger in lesson.triggers],
-        "effect": effect(lesson, engine.settings),
+        "effect": effect(lesson, engine.settings, engine.moves),
         "file": lesson.file,
+        "replaces": [
+            {"id": old.id, "advice": old.advice}
+            for old in map(engine.lessons.get, lesson.targets(Relation.SUPERSEDES))
+            if old and old.status is Status.SUPERSEDED
+        ],
         "sources": [asdict(source) for source in lesson.sources],
         "preview": asdict(tried) | {"text": tried.describe()} if lesson.triggers else None,
         "warnings": cautions(lesson.triggers, tried, files_edited(engine.history, project)),
