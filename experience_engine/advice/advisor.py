@@ -157,10 +157,13 @@ class Advisor:
         if steps.why_not_send_back(ask, work, earlier, self._end_of_turn()):
             return []
         self._sessions.note_check(ask.session, project.id, now)
+        # An agent that passed over a learned step had its reason, which still holds in the next turn.
+        passed_over = steps.passed_over(earlier)
         lessons = [
             lesson
             for lesson in self._matcher.lessons.under([STEPS], project.id)
             if lesson.status is Status.ACTIVE and lesson.speaks_to(ask.session.host)
+            if lesson.is_personal or lesson.id not in passed_over
         ]
         lessons.sort(key=lambda lesson: (-lesson.times_said, not lesson.is_personal))
         said: dict[object, _Saying] = {}

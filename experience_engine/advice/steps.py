@@ -10,7 +10,7 @@ from experience_engine.advice.ledger import Entry, Kind
 from experience_engine.core import programs
 from experience_engine.core.asking import asks_for, waves_off
 from experience_engine.core.calls import ParsedCall
-from experience_engine.core.lessons import Lesson
+from experience_engine.core.lessons import Lesson, Verdict
 from experience_engine.core.moments import Ask
 from experience_engine.core.triggers import StepTrigger
 from experience_engine.owed.debts import Debt, Debts, debts_before
@@ -54,6 +54,12 @@ def owed_at_end(lessons: Iterable[Lesson], work: Work) -> Iterator[tuple[Lesson,
             if not (step.is_last_check and debt.since < work.turn_at) and not _is_excused(step, work):
                 yield lesson, debt
                 break
+
+
+def passed_over(said: Iterable[Entry]) -> set[str]:
+    """The lessons for which this session was sent back, and whose step the agent did not take."""
+    taken = (Verdict.SAVE, Verdict.ASSIST)
+    return {entry.subject for entry in said if entry.kind is Kind.STEP and entry.verdict not in taken}
 
 
 def worth_saying(owed: Iterable[tuple[Lesson, Debt]], heard: Set[str]) -> list[tuple[Lesson, Debt]]:
