@@ -77,7 +77,7 @@ class Judge:
     def _follow(self, entry: Entry, lesson: Lesson, parsed: ParsedCall) -> None:
         at, is_broken = parsed.call.at, lesson.fires_on(parsed)
         if is_broken and (entry.kind is Kind.REFUSAL or entry.instead):
-            self._give_up(replace(entry, instead=""), at)
+            self._give_up(replace(entry, instead=""), at, is_broken=True)
             return
         if not is_broken and _takes_advice(entry, lesson, parsed):
             entry = replace(entry, instead=excerpts.remedy(entry.call, lesson, parsed))
@@ -91,10 +91,13 @@ class Judge:
             if calls >= PATIENCE:
                 self._give_up(entry, at)
 
-    def _give_up(self, entry: Entry, at: float) -> None:
+    def _give_up(self, entry: Entry, at: float, *, is_broken: bool = False) -> None:
         """A wish is judged by what was left standing. A prediction with no outcome stays unjudged."""
         lesson = self._lessons.get(entry.subject)
-        if lesson and lesson.is_live and lesson.trigger and lesson.claim is Claim.WISH and not entry.verdict:
+        is_wish = lesson and lesson.is_live and lesson.trigger and lesson.claim is Claim.WISH
+        # A refused call that was never sent again was obeyed, even if no fix could be recognised.
+        was_dropped = entry.kind is Kind.REFUSAL and not (is_broken or entry.instead)
+        if is_wish and not entry.verdict and not was_dropped:
             self._settle(entry, Verdict.CONFIRMED if entry.instead else Verdict.IGNORED, at)
         else:
             self._ledger.put(replace(entry, calls_since=None))
@@ -102,7 +105,7 @@ class Judge:
     def _take_back_save(self, entry: Entry, lesson: Lesson, at: float) -> None:
         self._lessons.put(without_save(lesson, entry.session))
         self._put(entry := replace(entry, verdict=None, instead=""))
-        self._give_up(entry, at)
+        self._give_up(entry, at, is_broken=True)
 
     def _settle(self, entry: Entry, verdict: Verdict, at: float) -> None:
         self._put(entry := replace(entry, verdict=verdict, calls_since=None))

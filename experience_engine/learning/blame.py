@@ -107,7 +107,7 @@ def _stands_in(bad: Command, other: Command, targets: set[str], other_targets: s
     if other.program in programs.SCRIPT_RUNNERS and bad.is_check and other.subcommand:
         return other.subcommand[-1] in bad.name  # the project's own task for that check
     if targets:
-        return any(len(target) > 2 for target in targets & other_targets)
+        return any(map(str.isalpha, "".join(targets & other_targets)))  # `.` or a number is no subject
     same_verb = bool(bad.subcommand) and bad.subcommand[-1:] == other.subcommand[-1:]
     return not other_targets and (same_verb or _similarity(bad.name, other.name) >= _ALIKE)
 

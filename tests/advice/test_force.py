@@ -141,6 +141,17 @@ def test_a_wish_is_judged_by_what_the_agent_does_next(engine, then, verdict):
     assert verdicts(engine) == [verdict]
 
 
+@pytest.mark.parametrize(("then", "verdict"), [("terraform apply", Verdict.IGNORED), ("make docs", None)])
+def test_a_refused_wish_is_ignored_only_if_the_call_is_sent_again(engine, then, verdict):
+    trigger = CommandTrigger("terraform", ("apply",))
+    steering.remember(engine, "Never apply from here.", ROOT, trigger, Story().now)
+    story = Story().runs("terraform apply")
+    assert before(engine, story).refuses
+    teach(engine, story.runs(then))
+    engine.tick(story.now + 2 * HOUR)
+    assert verdicts(engine) == [verdict]
+
+
 def test_a_person_can_call_advice_wrong_and_then_right(engine):
     teach(engine, wrong_tool())
     (lesson,) = engine.lessons

@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from experience_engine import steering
-from experience_engine.core.events import HOUR, Outcome
+from experience_engine.core.events import Outcome
 from experience_engine.core.lessons import Verdict
 from experience_engine.core.triggers import CodeTrigger, CommandTrigger
 from experience_engine.engine import Engine
@@ -51,8 +51,8 @@ def test_advice_that_was_pending_at_a_restart_still_gets_its_verdict(env):
         teach(engine, story := refused_install(engine))
         engine.store.save()
     with started() as engine:
-        engine.tick(story.now + 2 * HOUR)
-        assert [entry.verdict for entry in engine.ledger] == [Verdict.IGNORED]
+        teach(engine, story.runs("pnpm add -E zod"))
+        assert [entry.verdict for entry in engine.ledger] == [Verdict.SAVE]
 
 
 def test_a_long_edit_is_recorded_by_its_offending_line_and_the_fix(engine):
