@@ -17,7 +17,7 @@ SECTIONS = {
     "Set up": [
         ("setup", "setup", "Connect your agents and learn from their history."),
         ("demo", "demo", "Watch the whole loop in a throw-away home."),
-        ("doctor", "doctor", "Prove that each link works, or say how to mend it."),
+        ("doctor", "doctor", "Prove that each link works, or say how to fix it."),
         ("extension", "extension", "Load and pair the browser extension for web chats."),
         ("uninstall", "uninstall", "Remove what setup added."),
         ("completion", "completion", "Print the script for tab completion in your shell."),
@@ -81,7 +81,9 @@ class _LazyGroup(click.Group):
         if cmd_name not in COMMANDS:
             return None
         members = vars(import_module(f"{__name__}.{COMMANDS[cmd_name][0]}")).values()
-        return next(it for it in members if isinstance(it, click.Command) and it.name == cmd_name)
+        return next(
+            member for member in members if isinstance(member, click.Command) and member.name == cmd_name
+        )
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         width = max(map(len, COMMANDS))

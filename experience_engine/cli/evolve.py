@@ -23,12 +23,12 @@ def evolve(dry_run: bool, log: bool, as_json: bool) -> None:
     else:
         rows = [
             (
-                short(it["id"]),
-                day(it["at"]),
-                "undone" if it["undone"] else it["action"],
-                f"{it['reason']}: {it['summary']}",
+                short(move["id"]),
+                day(move["at"]),
+                "undone" if move["undone"] else move["action"],
+                f"{move['reason']}: {move['summary']}",
             )
-            for it in moves
+            for move in moves
         ]
         first = 2 if dry_run and not log else 0
         table(

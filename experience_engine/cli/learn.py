@@ -28,7 +28,8 @@ def learn(paths: tuple[Path, ...], as_json: bool) -> None:
     """Learn from transcripts, or folders of them. A second run changes nothing."""
     connection = Connection()
     files = sorted(
-        transcripts(paths, load_settings(connection.home.config_file)), key=lambda it: (started_at(it), it)
+        transcripts(paths, load_settings(connection.home.config_file)),
+        key=lambda path: (started_at(path), path),
     )
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     sessions: dict[str, set[str]] = defaultdict(set)
@@ -47,7 +48,9 @@ def learn(paths: tuple[Path, ...], as_json: bool) -> None:
         print_json({"hosts": hosts, "lessons": lessons})
     else:
         titles = ("Agent", "Sessions", "Calls", "Failed", "New calls", "Broken lines")
-        table(titles, ((host, *(f"{number:,}" for number in it.values())) for host, it in hosts.items()))
+        table(
+            titles, ((host, *(f"{number:,}" for number in counts.values())) for host, counts in hosts.items())
+        )
         say(_outcome(connection, lessons, new_calls=sum(counted["new"] for counted in counts.values())))
     if troubles:
         raise ExperienceError("\n".join(("Some transcripts were not read to their end.", *troubles)))

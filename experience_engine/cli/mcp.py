@@ -58,7 +58,7 @@ class Tools:
     def search(self, query: str, limit: Annotated[int, Field(ge=1, le=20)] = 5, folder: Folder = "") -> str:
         """Search this project's lessons, notes, cases and skills, by words and by meaning."""
         hits = self._call("search_for_agent", query=query, limit=limit, folder=os.path.abspath(folder))
-        lines = (f"{MARKER} - {it['kind'].title()}]: {it['text']} (id {short(it['id'])})" for it in hits)
+        lines = (f"{MARKER} - {hit['kind'].title()}]: {hit['text']} (id {short(hit['id'])})" for hit in hits)
         return "\n".join(lines) or "Nothing matches."
 
     def remember(

@@ -30,12 +30,12 @@ def search(query: tuple[str, ...], category: str | None, limit: int, as_json: bo
     elif found["hits"]:
         rows = (
             (
-                short(it["id"]),
-                it["kind"],
-                project_label(it["project"]),
-                _gist(it["kind"], it["title"], it["text"]),
+                short(hit["id"]),
+                hit["kind"],
+                project_label(hit["project"]),
+                _gist(hit["kind"], hit["title"], hit["text"]),
             )
-            for it in found["hits"]
+            for hit in found["hits"]
         )
         table(("ID", "Kind", "Project", "Text"), rows)
     else:

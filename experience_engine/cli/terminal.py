@@ -88,7 +88,7 @@ def fields(pairs: Iterable[tuple[str, object]]) -> None:
 
 def figures(rows: Iterable[tuple[str, int | str, str]]) -> None:
     """Labels, their numbers in a column, and a note on each."""
-    cells = [(label, f"{it:,}" if isinstance(it, int) else it, note) for label, it, note in rows]
+    cells = [(label, f"{value:,}" if isinstance(value, int) else value, note) for label, value, note in rows]
     if not console().is_terminal:
         width = max(len(number) for _, number, _ in cells)
         fields((label, f"{number:>{width}}  {note}".rstrip()) for label, number, note in cells)
@@ -127,7 +127,7 @@ def table(columns: Sequence[str], rows: Iterable[Sequence[object]], lines: int =
             last = "\n".join(
                 textwrap.wrap(last, max(left, 10), max_lines=lines, placeholder=" …", break_on_hyphens=False)
             )
-        grid.add_row(*(Text(it, _TONES.get(it.partition(" ")[0], "")) for it in first), last)
+        grid.add_row(*(Text(cell, _TONES.get(cell.partition(" ")[0], "")) for cell in first), last)
     console().print(grid)
 
 

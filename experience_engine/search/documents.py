@@ -11,7 +11,8 @@ from experience_engine.search.finder import Hit
 
 def of_lessons(lessons: Iterable[Lesson]) -> Iterator[Hit]:
     for lesson in lessons:
-        if lesson.status is Status.FORGOTTEN:
+        # Agents search too, and what waits for review may come from a file or a page that nobody trusts.
+        if lesson.status in (Status.FORGOTTEN, Status.PROPOSED):
             continue
         is_note = lesson.detector is Detector.NOTE
         yield Hit(

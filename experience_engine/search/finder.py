@@ -12,9 +12,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from experience_engine.core.errors import ExperienceError
 from experience_engine.core.words import words
-from experience_engine.memory.blocking import blocking
 from experience_engine.memory.categories import MemoryCategory
-from experience_engine.memory.search import SearchManager
 from experience_engine.search.semantic import SemanticIndex
 
 if TYPE_CHECKING:
@@ -70,9 +68,24 @@ class Finder:
         """Returns the best hits. `only` names one source."""
         if not query.strip() or len(query) > LONGEST_QUERY:
             raise ExperienceError(f"A search needs between 1 and {LONGEST_QUERY:,} characters.")
-        sources = [_Source(self, name) for name in self.sources if only in ("", name)]
-        manager = SearchManager[Hit](sources, rank=attrgetter("score"))
-        return blocking(manager.search(query, limit=limit, category=category))
+        names = [name for name in self.sources if only in ("", name)]
+        hits = [hit for name in names for hit in self._search_source(name, query, limit, category)]
+        return sorted(hits, key=attrgetter("score"), reverse=True)[: max(limit, 0)]
+
+    def _search_source(self, name: str, query: str, limit: int, category: MemoryCategory | None) -> list[Hit]:
+        everything = list(self.sources[name]())
+        hits = [hit for hit in everything if category in (None, hit.category)]
+        if not hits:
+            return []
+
+        def nearest(index: SemanticIndex) -> list[tuple[str, float]]:
+            index.update(name, {hit.id: hit.content for hit in everything})
+            return index.nearest(name, query, 5 * limit + 50)
+
+        cosines = dict(self.ask(nearest, PATIENCE) or ())
+        scores = (relevance(query, hit.content, cosines.get(hit.id, 0.0)) for hit in hits)
+        scored = zip(hits, scores, strict=True)
+        return [replace(hit, score=score) for hit, score in scored if score >= RELEVANT_FROM]
 
     def closeness(self, query: str, texts: Sequence[str], patience: float = HOOK_PATIENCE) -> list[float]:
         """Returns the cosine of each text to the query. Empty when no model can say in time."""
@@ -119,27 +132,6 @@ class Finder:
 
     def _texts(self) -> Iterator[str]:
         return (hit.content for documents in self.sources.values() for hit in documents())
-
-
-@dataclass(frozen=True, slots=True)
-class _Source:
-    finder: Finder
-    name: str
-
-    async def search(self, *, query: str, limit: int, category: MemoryCategory | None) -> list[Hit]:
-        everything = list(self.finder.sources[self.name]())
-        hits = [hit for hit in everything if category in (None, hit.category)]
-        if not hits:
-            return []
-
-        def nearest(index: SemanticIndex) -> list[tuple[str, float]]:
-            index.update(self.name, {hit.id: hit.content for hit in everything})
-            return index.nearest(self.name, query, 5 * limit + 50)
-
-        cosines = dict(self.finder.ask(nearest, PATIENCE) or ())
-        scores = (relevance(query, hit.content, cosines.get(hit.id, 0.0)) for hit in hits)
-        scored = zip(hits, scores, strict=True)
-        return [replace(hit, score=score) for hit, score in scored if score >= RELEVANT_FROM]
 
 
 def relevance(query: str, text: str, cosine: float) -> float:

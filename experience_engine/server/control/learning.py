@@ -18,7 +18,7 @@ def learn(daemon: Daemon, paths: list[Path]) -> object:
         readings.append(reading)
     with daemon.lock:
         daemon.engine.store.save()
-    return {"readings": readings, "lessons": sum(it.id not in known for it in daemon.engine.lessons)}
+    return {"readings": readings, "lessons": sum(lesson.id not in known for lesson in daemon.engine.lessons)}
 
 
 def evolve(daemon: Daemon, dry_run: bool = False) -> object:

@@ -26,19 +26,32 @@ def list_(
         if tier in (None, lesson.tier) and status in (None, lesson.status)
         if not project or lesson.applies_in(project)
     ]
-    found.sort(key=lambda it: (it.status is not Status.ACTIVE, it.tier, -it.confidence, -it.used_at, it.id))
-    return {"total": len(found), "lessons": [views.summary(it, now) for it in found[: limit or None]]}
+    found.sort(
+        key=lambda lesson: (
+            lesson.status is not Status.ACTIVE,
+            lesson.tier,
+            -lesson.confidence,
+            -lesson.used_at,
+            lesson.id,
+        )
+    )
+    return {"total": len(found), "lessons": [views.summary(lesson, now) for lesson in found[: limit or None]]}
 
 
 def mistakes(daemon: Daemon, project: str = "", limit: int = 0) -> object:
     project = project and project_named(daemon.engine, project)
-    found = [it for it in daemon.engine.mistakes if project in ("", it.project)]
-    return {"total": len(found), "mistakes": sorted(found, key=lambda it: -it.example.at)[: limit or None]}
+    found = [mistake for mistake in daemon.engine.mistakes if project in ("", mistake.project)]
+    return {
+        "total": len(found),
+        "mistakes": sorted(found, key=lambda mistake: -mistake.example.at)[: limit or None],
+    }
 
 
 def show(daemon: Daemon, id: str) -> object:
     prefix = id.strip().lower()
-    if prefix and any(it.id.startswith(prefix) for it in (*daemon.engine.cases, *daemon.engine.skills)):
+    if prefix and any(
+        record.id.startswith(prefix) for record in (*daemon.engine.cases, *daemon.engine.skills)
+    ):
         raise NotFoundError(f"That is a case or a skill. Run `experience skills show {prefix}`.")
     return views.detail(daemon.engine, steering.find(daemon.engine, id), time.time())
 

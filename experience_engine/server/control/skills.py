@@ -15,8 +15,10 @@ from experience_engine.skills.records import Case, Skill, Standing
 def skills(daemon: Daemon, project: str = "") -> object:
     """The validated first, and among them the most proven."""
     project = project and project_named(daemon.engine, project)
-    found = [it for it in daemon.engine.skills if project in ("", it.project)]
-    found.sort(key=lambda it: (it.standing is not Standing.VALIDATED, -it.sessions, it.name, it.id))
+    found = [skill for skill in daemon.engine.skills if project in ("", skill.project)]
+    found.sort(
+        key=lambda skill: (skill.standing is not Standing.VALIDATED, -skill.sessions, skill.name, skill.id)
+    )
     return list(map(_of_skill, found))
 
 
@@ -39,13 +41,15 @@ def forget_skill(daemon: Daemon, id: str) -> object:
 
 def _find(engine: Engine, id: str) -> Skill | Case:
     for noun, record_set in (("skill", engine.skills), ("case", engine.cases)):
-        if any(it.id.startswith(id.strip().lower() or " ") for it in record_set):
+        if any(record.id.startswith(id.strip().lower() or " ") for record in record_set):
             return record_set.find(id, noun)
     raise NotFoundError(f"No skill or case has the id {id!r}. `experience skills list` shows the skills.")
 
 
 def _of_skill(skill: Skill) -> dict[str, Any]:
-    shown = {name: it for name, it in asdict(skill).items() if name not in ("actions", "cues", "lessons")}
+    shown = {
+        name: value for name, value in asdict(skill).items() if name not in ("actions", "cues", "lessons")
+    }
     return {"kind": "skill", **shown, "content": skill.content}
 
 
