@@ -261,7 +261,7 @@ class Engine:
     def meanings(self) -> dict[str, Vectors]:
         """For `evolve`. A model makes this slow, so it is called apart, by a thread that is not writing."""
         lessons = worth_embedding(self.lessons)
-        vectors = self.finder.vectors([hit.content for hit in documents.of_lessons(lessons)])
+        vectors = self.finder.vectors([documents.of_lesson(lesson).content for lesson in lessons])
         return {} if vectors is None else {one.id: row for one, row in zip(lessons, vectors, strict=True)}
 
     def evolve(self, now: float, meanings: Mapping[str, Vectors], *, dry_run: bool = False) -> list[Move]:

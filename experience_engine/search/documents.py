@@ -10,19 +10,21 @@ from experience_engine.search.finder import Hit
 
 
 def of_lessons(lessons: Iterable[Lesson]) -> Iterator[Hit]:
-    for lesson in lessons:
-        # Agents search too, and what waits for review may come from a file or a page that nobody trusts.
-        if lesson.status in (Status.FORGOTTEN, Status.PROPOSED):
-            continue
-        is_note = lesson.detector is Detector.NOTE
-        yield Hit(
-            id=lesson.id,
-            kind="note" if is_note else "principle" if lesson.tier is Tier.PRINCIPLE else "lesson",
-            category=MemoryCategory.USER_PROFILE if is_note else MemoryCategory.SEMANTIC,
-            project=lesson.project,
-            title=lesson.question,
-            text=lesson.advice,
-        )
+    # Agents search too, and what waits for review may come from a file or a page that nobody trusts.
+    hidden = (Status.FORGOTTEN, Status.PROPOSED)
+    return (of_lesson(lesson) for lesson in lessons if lesson.status not in hidden)
+
+
+def of_lesson(lesson: Lesson) -> Hit:
+    is_note = lesson.detector is Detector.NOTE
+    return Hit(
+        id=lesson.id,
+        kind="note" if is_note else "principle" if lesson.tier is Tier.PRINCIPLE else "lesson",
+        category=MemoryCategory.USER_PROFILE if is_note else MemoryCategory.SEMANTIC,
+        project=lesson.project,
+        title=lesson.question,
+        text=lesson.advice,
+    )
 
 
 def of_mistakes(mistakes: Iterable[Mistake]) -> Iterator[Hit]:

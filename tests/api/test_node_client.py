@@ -80,7 +80,10 @@ def test_a_write_with_only_a_path_gets_the_trusted_lessons_of_that_file(api, cli
 def test_an_unproven_lesson_does_not_speak_on_a_path_alone(client):
     bad, good = "r = requests.get(url)", "r = requests.get(url, timeout=5)"
     story = (
-        Story("/home/dev/fetcher").edits("a.py", "pass", bad).says("No, that hangs.").edits("a.py", bad, good)
+        Story("/home/dev/fetcher")
+        .edits("a.py", "pass", bad)
+        .says("No, pass timeout.")
+        .edits("a.py", bad, good)
     )
     assert client.extract(transcript_of(story.batch))["stored"]
     assert client.intercept("Write", {"file_path": "a.py", "content": bad})["hasSuggestions"]

@@ -38,9 +38,10 @@ def test_remember_takes_each_kind_of_trigger(xp):
 
 def test_evolve_previews_logs_and_is_undone(xp):
     xp.learn(*(wrong_tool(package, root=xp.project) for package in "abcd"))
-    assert "confirmed in 3 sessions" in xp.run("evolve", "--dry-run").stdout
-    assert xp.json("evolve", "--log") == []
-    (promotion,) = (move for move in xp.json("evolve") if move["action"] == "promote")
+    assert "raw mistakes" in xp.run("evolve", "--dry-run").stdout
+    (promotion,) = xp.json("evolve", "--log")
+    assert promotion["reason"] == "confirmed in 3 sessions"
+    assert [move["action"] for move in xp.json("evolve")] == ["expire"]
     xp.run("restore", promotion["id"][:8])
     assert xp.json("list")[0]["tier"] == 2
     assert len(xp.json("timeline", "npm install")) == 1
