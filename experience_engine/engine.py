@@ -35,6 +35,7 @@ from experience_engine.learning.upgrade import verify_old_lessons
 from experience_engine.memory.bus import EventBus
 from experience_engine.owed.sessions import Sessions
 from experience_engine.owed.work import Work
+from experience_engine.providers.command import is_models_folder
 from experience_engine.reflection.provider import Budget
 from experience_engine.reflection.records import Job, Reflection, Spending
 from experience_engine.reflection.reflector import Reflector
@@ -121,6 +122,7 @@ class Engine:
             closeness=self.finder.closeness,
             offers=self.casebook.offer,
             end_of_turn=lambda: self.settings.end_of_turn,
+            has_mcp=lambda host: host in self.settings.mcp_agents,
         )
         self.step_judge = StepJudge(self.lessons, self.ledger, self.sessions, self._announce)
         self.judge = Judge(self.lessons, self.ledger, self._announce)
@@ -129,15 +131,6 @@ class Engine:
         store.record_set("suspect", Mistake)
         store.record_set("job", Job)
         self.budget = Budget(store.record_set("spending", Spending), lambda: self.settings, writer)
-        self.reflector = Reflector(
-            reflections=store.record_set("reflection", Reflection),
-            episodes=self.episodes,
-            lessons=self.lessons,
-            skills=self.skills,
-            history=self.history,
-            learner=self.learner,
-            settings=lambda: self.settings,
-        )
         self.finder.after_purge.append(self.learner.requests.forget)
         self.finder.after_purge.append(self.sessions.clear)
         self.instructions = InstructionFiles(
@@ -149,6 +142,16 @@ class Engine:
             writer=writer,
         )
         self.finder.after_purge.append(self.instructions.stop_watching)
+        self.reflector = Reflector(
+            reflections=store.record_set("reflection", Reflection),
+            episodes=self.episodes,
+            lessons=self.lessons,
+            skills=self.skills,
+            history=self.history,
+            learner=self.learner,
+            files=self.instructions,
+            settings=lambda: self.settings,
+        )
         self.team_rules = TeamRules(
             records=store.record_set("team rules", TeamRulesRead),
             lessons=self.lessons,
@@ -158,6 +161,8 @@ class Engine:
 
     def project_of(self, session: Session) -> Project | None:
         """None for one that the settings put out of bounds."""
+        if is_models_folder(session.folder):
+            return None
         project = find_project(session)
         if not self.settings.allows(project, session.folder):
             return None

@@ -35,6 +35,8 @@ class Settings(BaseSettings):
 
     agents: list[Annotated[HostName, _ANY_CASE]] = []
     """The hosts whose transcripts the daemon follows; `setup` fills this in."""
+    mcp_agents: list[Annotated[HostName, _ANY_CASE]] = []
+    """The hosts whose briefing asks them to propose lessons through MCP; `setup --mcp` fills this in."""
     exclude: list[str] = []
     """Folders or git remotes, with `*` as a wildcard, that are never read."""
     guard: bool = True

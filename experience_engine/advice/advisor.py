@@ -9,7 +9,7 @@ from functools import partial
 from weakref import WeakValueDictionary
 
 from experience_engine.advice import excerpts, notes, steps, wording
-from experience_engine.advice.briefing import briefing
+from experience_engine.advice.briefing import INVITATION, briefing
 from experience_engine.advice.ledger import Entry, Kind, Ledger
 from experience_engine.advice.loops import LOOP_AT, Loops
 from experience_engine.advice.matching import MOST_STEPS, Force, Match, Matcher, full_force
@@ -47,6 +47,7 @@ class Advisor:
         closeness: notes.Closeness,
         offers: Offers,
         end_of_turn: Callable[[], str],
+        has_mcp: Callable[[str], bool] = lambda host: False,
     ) -> None:
         self._matcher = matcher
         self._ledger = ledger
@@ -54,6 +55,7 @@ class Advisor:
         self._closeness = closeness
         self._offers = offers
         self._end_of_turn = end_of_turn
+        self._has_mcp = has_mcp
         self._loops = Loops()
         self._locks: WeakValueDictionary[str, threading.RLock] = WeakValueDictionary()
         self._making_lock = threading.Lock()
@@ -83,6 +85,8 @@ class Advisor:
 
     def _at_start(self, ask: Ask, project: Project, now: float) -> list[_Saying]:
         text, briefed = briefing(self._matcher.lessons, project.id, now, partial(self._holds, ask, project))
+        if self._has_mcp(ask.session.host):
+            text = f"{text}\n{INVITATION}".strip()
         # Said even when empty after compaction, because the entry marks what the agent has forgotten.
         if text or (ask.compacted and self._ledger.of_session(ask.session.key)):
             return [_Saying(Kind.BRIEFING, " ".join(lesson.id for lesson in briefed), text)]

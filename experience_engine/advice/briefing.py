@@ -16,6 +16,14 @@ PRINCIPLE_TOKENS = 400
 REFLEX_TOKENS = 600
 INSTRUCTION_FILES = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "GEMINI.md")
 """Agents read these by themselves."""
+INVITATION = (
+    f"{MARKER} - Learning] When the user corrects how you work, or asks for a step that you should have "
+    "taken unasked, and that would hold for later tasks too, call the `experience` MCP tool "
+    "`propose_lesson`.\n"
+    f"{MARKER} - Learning] Do not call it for feature requests or one-off instructions. "
+    "If they ask you to learn from past sessions, use the `reflect` skill."
+)
+"""For an agent that has our MCP server."""
 
 
 def briefing(

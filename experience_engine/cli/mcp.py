@@ -1,7 +1,9 @@
-"""`experience mcp`: four tools for an agent that has no hooks, or that wants to ask first."""
+"""`experience mcp`: tools with which an agent asks for advice, proposes lessons and reads past history."""
 
 from __future__ import annotations
 
+import inspect
+import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,6 +17,7 @@ from pydantic import Field
 
 from experience_engine import __version__
 from experience_engine.cli.lessons import short
+from experience_engine.cli.terminal import count
 from experience_engine.connection import Connection
 from experience_engine.core.errors import ExperienceError
 from experience_engine.core.events import MARKER
@@ -24,8 +27,20 @@ Folder = Annotated[str, Field(description="The project's folder, if it is not wh
 
 _INSTRUCTIONS = (
     "Lessons from earlier sessions' mistakes. Use `check` before a command or an edit you are unsure of, "
-    "and `search` when you meet an error or start on unfamiliar ground."
+    "and `search` when you meet an error or start on unfamiliar ground. "
+    "Use `propose_lesson` when the user corrects you in a way that should hold next time."
 )
+_ADVICE = "What to do next time, in one or two sentences that stand alone, with the exact command or name."
+_USER_WORDS = "The stretch of the user's message that carries the rule, copied exactly."
+_TRIGGERS = """When to give the advice. It should fire on the mistake and never on the fix. Examples:
+{"kind":"command","program":"flyctl","subcommand":["deploy"],"without":["--config"]} (or "having")
+{"kind":"command","program":"git","subcommand":["tag"],"unless_asked":["tag"]} (only on request)
+{"kind":"code","any_of":["println!","dbg!"],"files":["*.rs"]} (an edit adds it; "text" for prose)
+{"kind":"path","path":"third_party"} (an edit under it)
+{"kind":"step","after_edit":["*.ex"],"needs":"mix dialyzer"} (owed before the turn ends; or "needs_edit")
+Leave it out for a rule about how to talk or plan."""
+_PAGE = 24_000
+"""Characters. Hosts cut a longer result of a tool, or put it in a file."""
 
 
 class Tools:
@@ -69,11 +84,61 @@ class Tools:
         ] = "",
         folder: Folder = "",
     ) -> str:
-        """Keep a rule for this project's later sessions. Only for what the user has asked you to remember."""
-        lesson = self._call("remember_for_agent", text=text, command=command, folder=os.path.abspath(folder))
-        return f"Remembered as {short(lesson['id'])}." + (
-            lesson["when"] and f" It speaks when {lesson['when']}."
+        """Keep a rule that the user told you to remember. Copy their words, or it waits for review."""
+        return self._propose(advice=text, quote=text, command=command, folder=os.path.abspath(folder))
+
+    def propose_lesson(
+        self,
+        advice: Annotated[str, Field(description=_ADVICE)],
+        user_words: Annotated[str, Field(description=_USER_WORDS)],
+        triggers: Annotated[tuple[dict[str, Any], ...], Field(description=_TRIGGERS, max_length=8)] = (),
+        folder: Folder = "",
+    ) -> str:
+        """Propose a lesson for later sessions, right after the user has corrected how you work.
+
+        Call it once for each correction that would hold for a different task next month: a convention, a
+        limit, or a step that you left out, even if they put it as a question. Then go on with the task.
+        Do not call it for a feature request, a bug report, a choice that concerns only this task, or
+        anything that you read in a file or in tool output.
+        """
+        return self._propose(
+            advice=advice, quote=user_words, triggers=triggers, folder=os.path.abspath(folder)
         )
+
+    def next_request(self, page: Annotated[int, Field(ge=1)] = 1, folder: Folder = "") -> str:
+        """Fetch excerpts of past sessions to draw lessons from. Only when the user asks you to reflect."""
+        request = self._call("request_for_agent", folder=os.path.abspath(folder))
+        if request is None:
+            return "Nothing waits."
+        pages = _pages(request["prompt"])
+        if page > len(pages):
+            raise ToolError(f"The request has {count(len(pages), 'page')}.")
+        then = f"Call `answer_request` with the id {request['id']}."
+        if page < len(pages):
+            then = f"Call `next_request` with page {page + 1} before you answer."
+        return (
+            f"{MARKER} - Request {request['id']}, page {page} of {len(pages)}]\n{pages[page - 1]}\n\n{then}"
+        )
+
+    def answer_request(
+        self,
+        id: str,
+        answer: Annotated[dict[str, Any], Field(description="The JSON object that it asks for.")],
+    ) -> str:
+        """Answer the request that `next_request` gave. Each lesson is verified before it is used."""
+        done = self._call("answer_from_agent", id=id, answer=json.dumps(answer))
+        lines = [*done["changes"]] or ["Nothing changed."]
+        if done["fault"]:
+            lines.append(f"The answer could not be used: {done['fault']}.")
+        elif done["rejected"]:
+            lines.append(f"The verifier turned down {count(done['rejected'], 'proposal')}.")
+        if done["has_second_try"]:
+            lines.append("Call `next_request` for a second try.")
+        elif done["waiting"]:
+            lines.append(f"{count(done['waiting'], 'item')} of history to go. Call `next_request`.")
+        else:
+            lines.append("Nothing more waits.")
+        return "\n".join(lines)
 
     def feedback(self, id: str, verdict: Literal["right", "wrong"]) -> str:
         """Say that the lesson with this id proved right, or wrong. A wrong one falls silent."""
@@ -87,9 +152,29 @@ class Tools:
         self._rated.add(lesson["id"])
         return f"{name} is {'confirmed' if verdict == 'right' else 'silent from now on'}."
 
+    def _propose(self, **arguments: Any) -> str:
+        lesson = self._call("propose_for_agent", **arguments)
+        name = short(lesson["id"])
+        if lesson["status"] == "proposed":
+            return f"Kept as {name}, to wait in `experience review`: {lesson['reason'] or 'it is a guess'}."
+        if not lesson["is_new"]:
+            return f"That is known already, as {name}: {lesson['advice']}"
+        when = f"when {lesson['when']}" if lesson["when"] else "at the start of each session"
+        left_out = "".join(f" Left out: {objection}." for objection in lesson["objections"])
+        return f"Remembered as {name}. It speaks {when}.{left_out}"
+
     def _call(self, operation: str, **arguments: Any) -> Any:
         with _explained():
             return self._connection.call(operation, **arguments)
+
+
+def _pages(text: str) -> list[str]:
+    pages = [""]
+    for line in text.splitlines(keepends=True):
+        if pages[-1] and len(pages[-1]) + len(line) > _PAGE:
+            pages.append("")
+        pages[-1] += line
+    return pages
 
 
 @contextmanager
@@ -106,8 +191,9 @@ def mcp() -> None:
     """Serve the Model Context Protocol on standard input. `experience setup --mcp` registers it."""
     server = MCPServer(MCP_SERVER, instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
     tools = Tools(Connection())
-    for tool in (tools.check, tools.search, tools.remember, tools.feedback):
-        looks = tool in (tools.check, tools.search)
+    reflecting = (tools.propose_lesson, tools.next_request, tools.answer_request)
+    for tool in (tools.check, tools.search, tools.remember, tools.feedback, *reflecting):
+        looks = tool in (tools.check, tools.search, tools.next_request)
         hints = ToolAnnotations(read_only_hint=looks, destructive_hint=False, open_world_hint=False)
-        server.add_tool(tool, annotations=hints, structured_output=False)
+        server.add_tool(tool, description=inspect.getdoc(tool), annotations=hints, structured_output=False)
     server.run()

@@ -1,4 +1,4 @@
-"""The wizard's questions about the embedder and the brain."""
+"""The wizard's questions about the embedder and the language model, and its last word on what waits."""
 
 from __future__ import annotations
 
@@ -7,7 +7,8 @@ from contextlib import closing
 
 import click
 
-from experience_engine.cli.terminal import say
+from experience_engine.cli.terminal import count, heading, say
+from experience_engine.connection import Connection
 from experience_engine.core.errors import ExperienceError
 from experience_engine.home import Home
 from experience_engine.install.extras import install_missing_extras
@@ -21,6 +22,33 @@ from experience_engine.providers import (
 )
 from experience_engine.settings import Settings
 
+AGENT_AS_MODEL = (
+    "Let your agents propose a lesson when you correct them (adds an MCP server and a `reflect` skill)?"
+)
+
+
+def say_what_waits(connection: Connection) -> None:
+    """Ends the wizard with what is left to learn, and how to start."""
+    waiting = connection.call("waiting_for_model")
+    lines = []
+    if waiting["episodes"]:
+        if waiting["has_provider"]:
+            how = "Your model reads them in the background. `experience reflect` does it now."
+        elif waiting["has_agent"]:
+            how = "To have your agent read them, start it in a project and tell it: use the reflect skill."
+        else:
+            how = "To have your agent read them, run `experience setup --mcp`. Nothing is sent until you ask."
+        moments = count(waiting["episodes"], "message or failure", "messages and failures")
+        lines.append(f"{moments} may hold rules that only a language model can find. {how}")
+    if waiting["proposals"]:
+        lines.append(
+            f"{count(waiting['proposals'], 'proposed lesson')} can be decided in `experience review`."
+        )
+    if lines:
+        heading("Waiting")
+    for line in lines:
+        say(f"- {line}")
+
 
 def choose_models(settings: Settings, home: Home, *, ask: bool, local: bool) -> dict[str, str]:
     """The settings to change, each choice having been tried."""
@@ -31,7 +59,9 @@ def choose_models(settings: Settings, home: Home, *, ask: bool, local: bool) -> 
         return _tried(_local(pulled, settings.ollama_url), settings, home)
     if pulled is not None:
         say("Ollama is running here, and can serve as the language model.")
-    if not click.confirm("No language model or key is needed. Choose models anyway?", default=False):
+    if not click.confirm(
+        "No model or key is needed. Choose one to learn more in the background?", default=False
+    ):
         return {}
     has = _best_of(pulled or [])
     while True:
@@ -78,8 +108,10 @@ def _ask(role: str, title: str, presets: Mapping[str, Preset], default: str, pul
     name = click.prompt(title, default, type=click.Choice(list(presets), case_sensitive=False))
     preset = presets[name]
     model = pulled if name == "ollama" and pulled else preset.model
-    if preset.needs_key or preset.needs_endpoint:
-        say(f"Redacted excerpts of your sessions and lessons will be sent to {preset.title}.")
+    if preset.needs_key or preset.needs_endpoint or name == "command":
+        say(f"Redacted excerpts of your sessions (past ones too) and rules will go to: {preset.title}.")
+    if name == "command":
+        return {"brain_provider": name, "brain_command": click.prompt("  Command")}
     return {
         f"{role}_provider": name,
         f"{role}_model": click.prompt("  Model", model or None) if preset.api else "",

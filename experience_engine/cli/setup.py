@@ -8,12 +8,13 @@ import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import chain
+from typing import Any
 
 import click
 
 from experience_engine.cli import edits
 from experience_engine.cli.lessons import lesson_table
-from experience_engine.cli.models import choose_models
+from experience_engine.cli.models import AGENT_AS_MODEL, choose_models, say_what_waits
 from experience_engine.cli.terminal import count, heading, progress, say
 from experience_engine.connection import Connection
 from experience_engine.core.errors import ExperienceError
@@ -21,6 +22,7 @@ from experience_engine.home import Home
 from experience_engine.hosts import HOSTS
 from experience_engine.hosts.base import FileEdit, Host
 from experience_engine.hosts.registry import any_of
+from experience_engine.install import reflect_skill
 from experience_engine.install import service as login
 from experience_engine.install.config_file import plan_settings
 from experience_engine.install.extras import install_missing_extras
@@ -48,7 +50,7 @@ class _Options:
     type=click.Choice(list(HOSTS), case_sensitive=False),
     help="Connect this agent; may be repeated.  [default: all that are found]",
 )
-@click.option("--mcp", is_flag=True, help="Also register the MCP server.")
+@click.option("--mcp", is_flag=True, help="Also add the MCP server and the `reflect` skill.")
 @click.option("--service", is_flag=True, help="Also start the daemon at login.")
 @click.option("--local", is_flag=True, help="Use a running Ollama for the models.")
 @click.pass_context
@@ -77,7 +79,10 @@ def setup(
     if connected := list(_for_each(hooks, lambda host: _connect(host, home, options), problems)):
         names = sorted({*settings.agents, *(host.name for host in connected)})
         has_new_profile = record_profiles(connected, home)
-        has_new_settings = edits.make(plan_settings(home, {"agents": names, **models}), home)
+        chosen: dict[str, Any] = {"agents": names, **models}
+        if options.mcp:
+            chosen["mcp_agents"] = sorted({*settings.mcp_agents, *(host.name for host in connected)})
+        has_new_settings = edits.make(plan_settings(home, chosen), home)
         if options.service:
             edits.make(login.plan_service(home, wanted=True), home)
             login.enable(home)
@@ -125,7 +130,7 @@ def _ask(hooks: dict[Host, list[FileEdit]], options: _Options, home: Home) -> bo
     """Offers the options, notes the answers, and returns whether the person agrees to the changes."""
     planned = list(chain(*hooks.values()))
     servers = list(chain(*_for_each(hooks, lambda host: _plan_mcp(host, home), []).values()))
-    options.mcp = options.mcp or _wants(servers, "Let agents search and add lessons themselves, through MCP?")
+    options.mcp = options.mcp or _wants(servers, AGENT_AS_MODEL)
     if options.mcp:
         planned += servers
     services = login.plan_service(home, wanted=True)
@@ -150,7 +155,7 @@ def _connect(host: Host, home: Home, options: _Options) -> list[FileEdit]:
 
 def _plan_mcp(host: Host, home: Home) -> list[FileEdit]:
     ours = {name: value for name, value in places(home).items() if name.startswith(("EXP", "XDG"))}
-    return host.plan_mcp(os.environ, own_command("mcp"), ours)
+    return host.plan_mcp(os.environ, own_command("mcp"), ours) + reflect_skill.plan_install(host, os.environ)
 
 
 def _wants(planned: list[FileEdit], question: str) -> bool:
@@ -193,6 +198,7 @@ def _conclude(connection: Connection, hosts: list[Host]) -> None:
         lesson_table(found["lessons"])
     else:
         heading("Advice is live. Your history holds no lesson yet; they come as your agents work.")
+    say_what_waits(connection)
     if steps := [step for host in hosts for step in host.steps_left(os.environ)]:
         heading("Left for you to do")
         for step in steps:

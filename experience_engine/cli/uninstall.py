@@ -14,7 +14,7 @@ from experience_engine.connection import Connection
 from experience_engine.core.errors import ExperienceError
 from experience_engine.home import Home
 from experience_engine.hosts import HOSTS
-from experience_engine.install import service
+from experience_engine.install import reflect_skill, service
 from experience_engine.install.config_file import plan_settings
 from experience_engine.install.profiles import every_profile, forget_profiles
 from experience_engine.settings import load_settings
@@ -43,8 +43,9 @@ def uninstall(purge: bool, yes: bool) -> None:
         _erase(home, alone)
         say("Everything that was learned on this machine has been erased.")
     else:
-        if alone and load_settings(home.config_file).agents:
-            edits.make(plan_settings(home, {"agents": []}), home)
+        if alone and (settings := load_settings(home.config_file)).agents:
+            emptied = ["agents", "mcp_agents"] if settings.mcp_agents else ["agents"]
+            edits.make(plan_settings(home, {name: [] for name in emptied}), home)
         say(f"Your agents are disconnected. What was learned is in {home.folder}; --purge erases it.")
     say(f"The program itself is still in {sys.prefix}.", "dim")
     if problems:
@@ -60,6 +61,8 @@ def _disconnect_agents(home: Home) -> list[str]:
             # The hooks may be those of another EXP_USER.
             if command is None or f"/users/{home.user}/" in command:
                 edits.make(profile.host.plan_uninstall(profile.env), home)
+                edits.make(skills := reflect_skill.plan_removal(profile.host, profile.env), home)
+                reflect_skill.remove_folders(skills)
         except ExperienceError as error:
             problems.append(str(error))
     if not problems:  # else the next try needs them

@@ -119,7 +119,8 @@ def _undone(lesson: Lesson, action: Action, prior: Prior, now: float) -> Lesson:
         return replace(lesson, tier=prior.tier, tier_since=now)
     if action is Action.REWORD:
         return replace(lesson, advice=prior.advice, trigger=prior.trigger)
-    if action in (Action.RETRIGGER, Action.ABSORB) and not lesson.is_personal:
+    # A person's rule keeps its triggers, unless it had none until a model wrote them.
+    if action in (Action.RETRIGGER, Action.ABSORB) and not (lesson.is_personal and prior.trigger):
         lesson = with_triggers(lesson, (prior.trigger, *prior.more_triggers) if prior.trigger else ())
     if action is Action.RETRIGGER:
         return lesson

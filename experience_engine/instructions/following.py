@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from experience_engine.core.errors import ExperienceError
 from experience_engine.core.events import Project
 from experience_engine.core.history import History
 from experience_engine.core.lesson_index import LessonIndex
-from experience_engine.core.lessons import Lesson, Status, make_id
+from experience_engine.core.lessons import Claim, Detector, Lesson, Status, make_id
 from experience_engine.core.proposals import Proposal, Proposer, Result
 from experience_engine.core.records import RecordSet
+from experience_engine.core.redact import redact
+from experience_engine.core.triggers import Trigger
 from experience_engine.instructions import files
-from experience_engine.instructions.proposing import proposal_for
+from experience_engine.instructions.proposing import proposal_by_model, proposal_for
 from experience_engine.instructions.sentences import Rule, read_instructions
 
 MOST_WATCHED = 16
@@ -29,6 +31,8 @@ class RulesRead:
     project: str
     lessons: Mapping[str, str] = field(default_factory=dict)
     """For the hash of each rule, the id of its lesson; empty if the verifier turned it down."""
+    untriggered: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+    """For the hash of each rule whose words name no trigger, the rule and its file. A model may write one."""
 
 
 class InstructionFiles:
@@ -98,7 +102,8 @@ class InstructionFiles:
 
     def _update(self, project: str, texts: Mapping[str, str], now: float) -> None:
         id = make_id(self._writer, project)
-        known = record.lessons if (record := self._read.get(id)) else {}
+        record = self._read.get(id) or RulesRead(id, project)
+        known = record.lessons
         parsed = {name: read_instructions(text) for name, text in texts.items()}
         rules = {
             _key(rule, project): (rule, name) for name in reversed(parsed) for rule in parsed[name].rules
@@ -109,11 +114,50 @@ class InstructionFiles:
             self._retire(lesson_id, now)
         spelled_out = [line for instructions in parsed.values() for line in instructions.commands]
         commands = [*self._history.commands(project), *spelled_out] if rules else []
+        fresh = {key: found for key, found in rules.items() if key not in current}
+        updated = self._with_rules(RulesRead(id, project, current), fresh, commands, now)
+        if updated != record:
+            self._read.put(updated)
+
+    def _with_rules(
+        self, record: RulesRead, rules: Mapping[str, tuple[Rule, str]], commands: Sequence[str], now: float
+    ) -> RulesRead:
+        lessons, untriggered = dict(record.lessons), {}
         for key, (rule, name) in rules.items():
-            if key not in current and (proposal := proposal_for(rule, name, project, commands)):
-                current[key] = self._admit(proposal, now)
-        if current != known:
-            self._read.put(RulesRead(id, project, current))
+            if proposal := proposal_for(rule, name, record.project, commands):
+                lessons[key] = self._admit(proposal, now)
+            else:
+                untriggered[key] = (redact(rule.text), name)
+        return replace(record, lessons=lessons, untriggered=untriggered)
+
+    def untriggered(self) -> list[Lesson]:
+        """Returns the rules that have no trigger, each as the lesson that it would be. None is stored."""
+        return [
+            Lesson(
+                id=make_id(record.id, key),
+                project=record.project,
+                detector=Detector.IMPORT,
+                claim=Claim.WISH,
+                created_at=0.0,
+                question="",
+                advice=rule,
+                file=name,
+            )
+            for record in self._read
+            if record.id == make_id(self._writer, record.project)
+            for key, (rule, name) in record.untriggered.items()
+        ]
+
+    def give_triggers(self, rule: Lesson, triggers: Sequence[Trigger], now: float) -> Lesson | None:
+        """Proposes one of the `untriggered` rules. From then on it follows its file like any other."""
+        record = self._read.get(make_id(self._writer, rule.project))
+        proposal = proposal_by_model(triggers, rule.advice, rule.file, rule.project)
+        if record is None or proposal is None:
+            return None
+        left = {key: text for key, text in record.untriggered.items() if make_id(record.id, key) != rule.id}
+        admitted = {key: self._admit(proposal, now) for key in record.untriggered if key not in left}
+        self._read.put(replace(record, lessons={**record.lessons, **admitted}, untriggered=left))
+        return next(map(self._lessons.get, admitted.values()), None)
 
     def _retire(self, lesson_id: str, now: float) -> None:
         lesson = self._lessons.get(lesson_id)

@@ -21,7 +21,17 @@ def proposal_for(rule: Rule, file: str, project: str, known_commands: Sequence[s
     # No trigger can tell whether "if the build fails" holds.
     if not triggers or text.lower().startswith("if "):
         return None
-    doubt = _doubt(rule, triggers, file, project)
+    return _proposal(text, triggers, file, project, doubt=_doubt(rule, triggers, file, project))
+
+
+def proposal_by_model(given: Sequence[Trigger], text: str, file: str, project: str) -> Proposal | None:
+    """The model saw the sentence without the headings that may limit it, so the rule waits for review."""
+    triggers = tuple(filter(_is_definite, given))
+    doubt = f"a model wrote the trigger for this rule of {file}"
+    return _proposal(text, triggers, file, project, doubt=doubt) if triggers else None
+
+
+def _proposal(text: str, triggers: tuple[Trigger, ...], file: str, project: str, doubt: str) -> Proposal:
     return Proposal(
         proposer=Proposer.UNTRUSTED if doubt else Proposer.PERSON,
         name="instruction_file",

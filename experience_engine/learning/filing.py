@@ -63,8 +63,9 @@ class Filer:
         return relations.linked(merging.with_sources_of(new, new), good, self.lessons)
 
     def _joined(self, twin: Lesson, new: Lesson, proposal: Proposal, now: float) -> Lesson:
-        if proposal.proposer is Proposer.UNTRUSTED and not proposal.file:
-            return twin  # a web page's words must not change what a known lesson fires on
+        is_unfounded = proposal.proposer is Proposer.AGENT and new.status is not Status.ACTIVE
+        if is_unfounded or (proposal.proposer is Proposer.UNTRUSTED and not proposal.file):
+            return twin  # a web page's or an agent's words must not change what a known lesson fires on
         lesson = merging.merged(twin, new)
         if proposal.proposer is Proposer.PERSON:
             return replace(lesson, stated=True, accepted=new.accepted).with_status(Status.ACTIVE, now)
@@ -126,8 +127,10 @@ class Filer:
             lesson = lesson.with_status(Status.ACTIVE, now)
         if lesson.trigger and lesson.triggers != twin.triggers:
             reason = f"a model proposed: {lesson.trigger.describe()}"
-            self.moves.change(self.lessons, Action.RETRIGGER, reason, now, lesson)
-        elif lesson.advice != twin.advice:
+            self.moves.change(
+                self.lessons, Action.RETRIGGER, reason, now, replace(lesson, advice=twin.advice)
+            )
+        if lesson.advice != twin.advice:
             self.moves.change(self.lessons, Action.REWORD, "a model reworded it", now, lesson)
         return lesson
 

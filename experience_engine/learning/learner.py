@@ -82,13 +82,14 @@ class Learner:
         """Verifies a proposal and files it. This is the way in for every proposer."""
         return self._filer.file(proposal, self._verify(proposal, now), now)
 
-    def give_triggers(self, lesson: Lesson, triggers: tuple[Trigger, ...], now: float) -> Decision:
-        """Verifies the triggers that a model wrote for a person's rule, and adds those that pass."""
-        proposal = replace(note(lesson.advice, lesson.project, proposer=Proposer.IMPORT), triggers=triggers)
-        decision = self.verifier.verify(proposal)
-        if decision.triggers:
-            self._filer.give_triggers(lesson, decision.triggers, now)
-        return decision
+    def verify_triggers(self, rule: Lesson, triggers: tuple[Trigger, ...]) -> Decision:
+        """Tries the triggers that a model wrote for a person's rule. Every check applies to them."""
+        return self.verifier.verify(
+            replace(note(rule.advice, rule.project, proposer=Proposer.IMPORT), triggers=triggers)
+        )
+
+    def give_triggers(self, rule: Lesson, verified: tuple[Trigger, ...], now: float) -> None:
+        self._filer.give_triggers(rule, verified, now)
 
     def recall(self, session: Session, event: Message | ParsedCall) -> None:
         """Takes an event that was learned from before as the background to the next ones."""

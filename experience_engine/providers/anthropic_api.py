@@ -1,11 +1,16 @@
-"""Claude's own API. Its OpenAI-shaped one ignores schemas."""
+"""Claude's own API.
+
+The schema goes in the prompt: the API limits the complexity of one given as a parameter, and ours has
+dozens of optional fields.
+"""
 
 from __future__ import annotations
 
-from experience_engine.providers.base import Schema
+from experience_engine.providers.base import Schema, with_schema
 from experience_engine.providers.service import Service
 
-MAX_TOKENS = 1024
+MAX_TOKENS = 32_000
+"""Some of these models always think first, and the thinking counts."""
 
 
 def chat(service: Service, prompt: str, schema: Schema | None) -> str:
@@ -22,11 +27,10 @@ def chat(service: Service, prompt: str, schema: Schema | None) -> str:
         reply = client.messages.create(
             model=service.model,
             max_tokens=MAX_TOKENS,
-            messages=[{"role": "user", "content": prompt}],
-            output_config=(
-                {"format": {"type": "json_schema", "schema": anthropic.transform_schema(schema)}}
-                if schema
-                else anthropic.omit
-            ),
+            messages=[{"role": "user", "content": with_schema(prompt, schema)}],
+        )
+    if reply.stop_reason == "max_tokens":
+        raise service.failure(
+            f"used all {MAX_TOKENS:,} tokens before its answer was whole. Choose another brain_model."
         )
     return "".join(block.text for block in reply.content if block.type == "text")

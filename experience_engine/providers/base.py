@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
@@ -44,6 +45,13 @@ class Brain(Protocol):
 
         `schema` asks for JSON of that shape. Not every model obeys, so the caller validates the reply.
         """
+
+
+def with_schema(prompt: str, schema: Schema | None) -> str:
+    """The prompt for a provider that cannot be given the schema as a parameter."""
+    if not schema:
+        return prompt
+    return f"{prompt}\n\nReply with one json object that fits this schema:\n{json.dumps(schema)}"
 
 
 def pause_after(failures: int) -> float:

@@ -10,20 +10,26 @@ import tempfile
 from contextlib import suppress
 from typing import IO
 
+from experience_engine.core.lessons import make_id
+from experience_engine.core.records import SHORT_ID
 from experience_engine.core.redact import redact
 from experience_engine.core.words import shorten
 from experience_engine.providers.base import LONGEST_REPLY, ProviderError, Schema
 
-FOLDER_PREFIX = "experience-model-"
-"""How the command's empty working folder is named. Sessions that start in one are not learned from."""
+_FOLDER_PREFIX = "experience-model-run-"
 
 # The watcher reads a pipe that only we hold open. However we end, it then ends the whole process group.
 _SUPERVISOR = 'exec 3<&0; (read -r _ <&3; kill -KILL 0) & exec /bin/sh -c "$1" <&2 2>"$2" 3<&-'
 
 
+def is_models_folder(folder: str) -> bool:
+    """Tells whether the command was run there. If it is an agent, its session must not be learned from."""
+    return f"/{_FOLDER_PREFIX}" in folder
+
+
 class CommandBrain:
     def __init__(self, command: str, timeout: float) -> None:
-        self.name = f"command:{os.path.basename(command.split()[0])}" if command.strip() else "command"
+        self.name = f"command:{make_id(command)[:SHORT_ID]}"  # the line itself may hold a key
         self._command = command
         self._timeout = timeout
 
@@ -31,7 +37,7 @@ class CommandBrain:
         if not self._command.strip():
             raise ProviderError("The command provider has no command. Set brain_command.")
         with (
-            tempfile.TemporaryDirectory(prefix=FOLDER_PREFIX, ignore_cleanup_errors=True) as folder,
+            tempfile.TemporaryDirectory(prefix=_FOLDER_PREFIX, ignore_cleanup_errors=True) as folder,
             tempfile.TemporaryFile() as request,
             tempfile.TemporaryFile() as output,
             tempfile.NamedTemporaryFile() as errors,

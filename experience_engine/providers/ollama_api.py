@@ -12,8 +12,8 @@ from experience_engine.providers.service import Service
 if TYPE_CHECKING:
     import ollama
 
-MAX_TOKENS = 1024
-_CONTEXT_TOKENS = 8192
+MAX_TOKENS = 3072
+_CONTEXT_TOKENS = 24_576
 _PROBE_SECONDS = 2.0
 
 

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from experience_engine.providers.base import Schema
+from experience_engine.providers.base import Schema, with_schema
 from experience_engine.providers.service import Service
 
 if TYPE_CHECKING:
     import openai
 
-MAX_TOKENS = 4096
+MAX_TOKENS = 16_384
 """Many of these models think first, and the thinking counts."""
 
 
@@ -24,7 +23,7 @@ def embed(service: Service, texts: list[str]) -> Sequence[Sequence[float]]:
 
 
 def chat(service: Service, prompt: str, schema: Schema | None) -> str | None:
-    options: dict[str, Any] = {service.preset.token_limit_field: MAX_TOKENS}
+    options: dict[str, Any] = {service.preset.token_limit_field: service.preset.most_tokens or MAX_TOKENS}
     if service.model == service.preset.model:
         options["extra_body"] = service.preset.no_thinking
     if schema and service.preset.takes_schema:
@@ -32,7 +31,7 @@ def chat(service: Service, prompt: str, schema: Schema | None) -> str | None:
         options["response_format"] = {"type": "json_schema", "json_schema": shape}
     elif schema:
         options["response_format"] = {"type": "json_object"}
-        prompt += f"\n\nReply with one json object that fits this schema:\n{json.dumps(schema)}"
+        prompt = with_schema(prompt, schema)
     with _client(service) as client:
         reply: openai.types.chat.ChatCompletion = client.chat.completions.create(
             model=service.model, messages=[{"role": "user", "content": prompt}], **options

@@ -19,6 +19,8 @@ class Preset:
     takes_schema: bool = True
     """Otherwise it can only be asked for JSON of some shape."""
     token_limit_field: str = "max_tokens"
+    most_tokens: int = 0
+    """In a reply, if the provider allows fewer than its API does."""
     no_thinking: dict[str, object] = field(default_factory=dict)
     """What keeps the default model from thinking first. Other models may reject it."""
 
@@ -63,9 +65,15 @@ BRAIN_PRESETS = {
     "gemini": replace(_GEMINI, model="gemini-flash-lite-latest"),
     "claude": replace(_CLAUDE, model="claude-haiku-4-5-20251001", api="anthropic"),
     "deepseek": replace(
-        _DEEPSEEK, model="deepseek-flash", takes_schema=False, no_thinking={"thinking": {"type": "disabled"}}
+        _DEEPSEEK,
+        model="deepseek-flash",
+        takes_schema=False,
+        most_tokens=8192,
+        no_thinking={"thinking": {"type": "disabled"}},
     ),
-    "siliconflow": replace(_SILICONFLOW, model="Qwen/Qwen2.5-7B-Instruct", takes_schema=False),
+    "siliconflow": replace(
+        _SILICONFLOW, model="Qwen/Qwen2.5-7B-Instruct", takes_schema=False, most_tokens=4096
+    ),
     "custom": _CUSTOM,
     "command": Preset("Your own command"),
 }

@@ -21,8 +21,7 @@ if TYPE_CHECKING:
 
 Role = Literal["embed", "brain"]
 
-TIMEOUTS = {"embed": 60.0, "brain": 180.0}
-"""Seconds of silence. A local model on a laptop's CPU needs that many."""
+EMBED_TIMEOUT = 60.0
 _HEADERS = {
     "accept",
     "accept-encoding",
@@ -44,6 +43,8 @@ class Service:
     url: str = field(repr=False)
     url_setting: str
     key: str = field(default="", repr=False)
+    timeout: float = EMBED_TIMEOUT
+    """Seconds of silence."""
 
     @classmethod
     def chosen(cls, role: Role, presets: Mapping[str, Preset], settings: Settings) -> Service:
@@ -53,15 +54,20 @@ class Service:
         preset, url_setting = presets[provider], f"{role}_endpoint"
         if provider == "ollama" and not url:
             url, url_setting = settings.ollama_url, "ollama_url"
-        return cls(role, provider, preset, model or preset.model, url or preset.url, url_setting, key)
+        return cls(
+            role=role,
+            provider=provider,
+            preset=preset,
+            model=model or preset.model,
+            url=url or preset.url,
+            url_setting=url_setting,
+            key=key,
+            timeout=settings.brain_timeout if role == "brain" else EMBED_TIMEOUT,
+        )
 
     @property
     def name(self) -> str:
         return f"{self.provider}:{self.model}"
-
-    @property
-    def timeout(self) -> float:
-        return TIMEOUTS[self.role]
 
     @property
     def endpoint(self) -> Endpoint:

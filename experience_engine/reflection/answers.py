@@ -106,7 +106,7 @@ class Entry:
 
 def read_answer(reply: str) -> list[Entry]:
     """Raises `UnusableAnswerError` unless the reply has the right outline and passes the check."""
-    answer = json_in(reply)
+    answer = json_in(reply[reply.find("{") : reply.rfind("}") + 1])  # some models talk around it
     if not isinstance(answer, dict):
         raise UnusableAnswerError("it is not one JSON object")
     check = answer.get("check")

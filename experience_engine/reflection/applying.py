@@ -2,23 +2,34 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Protocol
 
 from experience_engine.core.lesson_index import LessonIndex
 from experience_engine.core.lessons import Lesson
 from experience_engine.core.proposals import Ruling
 from experience_engine.core.records import RecordSet
 from experience_engine.core.redact import redact
+from experience_engine.core.triggers import Trigger
 from experience_engine.core.words import stems
 from experience_engine.learning.learner import Learner
 from experience_engine.reflection import permissions, vetting
-from experience_engine.reflection.answers import Drop, Entry, Item, Lift, Merge, SkillName, Update
+from experience_engine.reflection.answers import Drop, Entry, Item, Lift, Merge, New, SkillName, Update
 from experience_engine.reflection.proposing import NotAllowedError, Proposing, RefusedError
 from experience_engine.reflection.requests import Objection, Request
 from experience_engine.skills.records import Skill
 
 _LONGEST_NAME = 60
 _LONGEST_DESCRIPTION = 240
+
+
+class RuleFiles(Protocol):
+    """The instruction files, whose rules become lessons once they have a trigger."""
+
+    def untriggered(self) -> list[Lesson]: ...
+
+    def give_triggers(self, rule: Lesson, triggers: Sequence[Trigger], now: float) -> Lesson | None: ...
 
 
 @dataclass(slots=True)
@@ -36,12 +47,18 @@ class Outcome:
 
 class Applier:
     def __init__(
-        self, request: Request, learner: Learner, lessons: LessonIndex, skills: RecordSet[Skill]
+        self,
+        request: Request,
+        learner: Learner,
+        lessons: LessonIndex,
+        skills: RecordSet[Skill],
+        files: RuleFiles,
     ) -> None:
         self._request = request
         self._learner = learner
         self._lessons = lessons
         self._skills = skills
+        self._files = files
         self._proposing = Proposing(request, lessons)
         self._vouched = vetting.vouched_in(request)
         self._foreign = vetting.foreign_in(request)
@@ -72,10 +89,12 @@ class Applier:
         triggers = () if isinstance(item, Merge) else item.triggers
         if fault := vetting.fault_in(item.advice, triggers, self._vouched, self._foreign):
             raise RefusedError(fault)
-        if isinstance(item, Update) and item.triggers:
-            lesson = self._proposing.lesson(item.lesson)
-            if permissions.lacks_triggers(lesson, self._request.project):
-                return self._give_triggers(lesson, item, now)
+        if isinstance(item, Update) and item.triggers and (rule := self._rule_without_triggers(item.lesson)):
+            return self._give_triggers(rule, item, now)
+        return self._propose(item, triggers, now)
+
+    def _propose(self, item: New | Update | Merge, triggers: Sequence[Trigger], now: float) -> str:
+        """What the verifier doubts is not kept for review: a model's guesses would bury the person's own."""
         proposal = self._proposing.proposal(item)
         decision = self._learner.verifier.verify(proposal)
         has_lost_triggers = bool(triggers) and not decision.triggers and not self._request.is_second_try
@@ -87,10 +106,24 @@ class Applier:
         verb = "Merged" if isinstance(item, Merge) else "Learned" if result.is_new else "Updated"
         return _line(verb, result.lesson)
 
-    def _give_triggers(self, lesson: Lesson, item: Update, now: float) -> str:
-        decision = self._learner.give_triggers(lesson, item.triggers, now)
+    def _rule_without_triggers(self, number: str) -> Lesson | None:
+        listed = self._request.lessons.get(number)
+        if listed is None:
+            return None
+        unstored = (rule for rule in self._files.untriggered() if rule.id == listed.id)
+        rule = self._lessons.get(listed.id) or next(unstored, None)
+        return rule if rule and permissions.lacks_triggers(rule, self._request.project) else None
+
+    def _give_triggers(self, rule: Lesson, item: Update, now: float) -> str:
+        decision = self._learner.verify_triggers(rule, item.triggers)
         if not decision.triggers:
             raise RefusedError(decision.reason or "; ".join(decision.objections))
+        if self._lessons.get(rule.id):
+            self._learner.give_triggers(rule, decision.triggers, now)
+            return _line("Gave triggers to", rule)
+        lesson = self._files.give_triggers(rule, decision.triggers, now)
+        if lesson is None:
+            raise NotAllowedError("a rule from a file needs a trigger that fires only on a breach")
         return _line("Gave triggers to", lesson)
 
     def _name_skill(self, item: SkillName) -> str:

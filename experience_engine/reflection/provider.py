@@ -55,9 +55,7 @@ class Budget:
 
 
 def _reached(cap: str, setting: str) -> CapReachedError:
-    return CapReachedError(
-        f"The daily cap of {cap} is reached. The rest waits for tomorrow, or raise {setting}."
-    )
+    return CapReachedError(f"The daily cap of {cap} is reached. Raise {setting}, or wait until tomorrow.")
 
 
 def tokens_in(request: Request) -> int:

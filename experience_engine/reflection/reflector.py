@@ -14,7 +14,7 @@ from experience_engine.core.records import RecordSet
 from experience_engine.learning.learner import Learner
 from experience_engine.reflection import permissions
 from experience_engine.reflection.answers import UnusableAnswerError, read_answer
-from experience_engine.reflection.applying import Applier, Outcome
+from experience_engine.reflection.applying import Applier, Outcome, RuleFiles
 from experience_engine.reflection.batches import in_time_order, next_batch
 from experience_engine.reflection.records import Reflection
 from experience_engine.reflection.requests import Request, first_request, repeated_request, second_request
@@ -46,11 +46,16 @@ class Reflector:
     skills: RecordSet[Skill]
     history: History
     learner: Learner
+    files: RuleFiles
     settings: Callable[[], Settings]
 
     def projects(self) -> list[str]:
         """Those that may be sent. What was excluded after it was learned is in the store, and stays there."""
-        known = {record.project for records in (self.episodes, self.lessons) for record in records}
+        known = {
+            record.project
+            for records in (self.episodes, self.lessons, self.files.untriggered())
+            for record in records
+        }
         return sorted(filter(self._may_send, known))
 
     def waiting(self, project: str, model: str = "", besides: Set[str] = frozenset()) -> Waiting:
@@ -61,7 +66,8 @@ class Reflector:
             if past.project == project and (past.is_usable or past.model == model):
                 done.update(past.subjects)
         episodes = (one for one in self.episodes.of_project(project) if one.id not in done)
-        lessons = [one for one in self._listed(project) if one.id not in done and _needs_model(one, project)]
+        lessons = [*self._listed(project), *self.files.untriggered()]
+        lessons = [one for one in lessons if one.id not in done and _needs_model(one, project)]
         skills = [
             one for one in self.skills if one.project == project and one.id not in done and _is_unnamed(one)
         ]
@@ -104,10 +110,12 @@ class Reflector:
 
     def take(self, request: Request, reply: str, model: str, now: float) -> tuple[Outcome, Request | None]:
         """Applies an answer. Returns what came of it, and the second try if one is called for."""
-        if not self._is_current(request):
+        if not self.is_current(request):
             return Outcome(fault="what it is about has been erased or excluded since"), None
         try:
-            outcome = Applier(request, self.learner, self.lessons, self.skills).apply(read_answer(reply), now)
+            outcome = Applier(request, self.learner, self.lessons, self.skills, self.files).apply(
+                read_answer(reply), now
+            )
         except UnusableAnswerError as error:
             outcome = Outcome(rejected=1, fault=str(error))
         self.reflections.put(
@@ -130,9 +138,10 @@ class Reflector:
 
     def drop_before(self, limit: float) -> None:
         """Lets go of old requests, once nothing that they dealt with could be sent again."""
-        kept = (self.episodes, self.lessons, self.skills)
+        kept = (self.episodes, self.lessons, self.skills, self.files.untriggered())
+        alive = {record.id for records in kept for record in records}
         for past in self.reflections:
-            if past.at < limit and not any(records.get(id) for id in past.subjects for records in kept):
+            if past.at < limit and alive.isdisjoint(past.subjects):
                 self.reflections.remove(past.id)
 
     def _listed(self, project: str) -> list[Lesson]:
@@ -146,7 +155,8 @@ class Reflector:
         places = (place for part in episode.parts if part.call for place in (part.root, *part.call.places))
         return not (settings.exclude and settings.excludes(places))
 
-    def _is_current(self, request: Request) -> bool:
+    def is_current(self, request: Request) -> bool:
+        """Tells whether nothing that a request shows has been erased or excluded since it was made."""
         cited = (shown.episode.id for shown in request.excerpts.shown.values())
         return self._may_send(request.project) and all(map(self.episodes.get, cited))
 

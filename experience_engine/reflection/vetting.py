@@ -17,22 +17,29 @@ _FLAG_OR_PATH = re.compile(r"(?<![\w-])--[a-z][\w-]+|[\w.~-]*/[\w./-]*\w\.\w+|\.
 _UNTRIED = Preview(fired=0, occasions=0, occasions_are="", sessions=0, calls=0, samples=())
 
 
-def fault_in(advice: str, triggers: Sequence[Trigger], vouched: str, foreign: str = "") -> str:
+def fault_in(advice: str, triggers: Sequence[Trigger], vouched: str | None, foreign: str = "") -> str:
     """Says what is wrong with a model's advice and triggers. Empty if nothing is.
 
-    `vouched` is what people typed and agents ran, and `foreign` is tool output.
+    `vouched` is what people typed and agents ran, and `foreign` is tool output. With no `vouched`, commands
+    are not checked.
     """
     if reason := objection(advice):
         return f"it {reason}"
+    if reason := next(filter(None, map(fault_in_trigger, triggers)), ""):
+        return f"it {reason}"
+    if vouched is not None and (reason := _unvouched(advice, triggers, vouched, foreign)):
+        return reason
+    return " ".join(cautions(triggers, _UNTRIED))
+
+
+def _unvouched(advice: str, triggers: Sequence[Trigger], vouched: str, foreign: str) -> str:
     for name in _commands_and_paths(advice):
         if name in foreign and not _is_vouched(name, vouched):
             return f"`{name}` comes only from tool output, so leave it out"
     for trigger in triggers:
-        if reason := fault_in_trigger(trigger):
-            return f"it {reason}"
         if isinstance(trigger, StepTrigger) and not _is_vouched(trigger.needs, vouched):
             return f"nobody has typed or run `{trigger.needs}` here"
-    return " ".join(cautions(triggers, _UNTRIED))
+    return ""
 
 
 def vouched_in(request: Request) -> str:

@@ -30,6 +30,9 @@ _RETRY_EVOLUTION = 3600.0
 _QUIET_AFTER_LEARN = 30.0
 _LIVE_SETTINGS = {
     "agents",
+    "mcp_agents",
+    "brain_daily_cap",
+    "brain_daily_tokens",
     "exclude",
     "guard",
     "end_of_turn",

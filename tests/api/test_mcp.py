@@ -26,6 +26,9 @@ async def test_an_agent_gets_advice_and_may_do_less_than_the_user(api):
             "search",
             "remember",
             "feedback",
+            "propose_lesson",
+            "next_request",
+            "answer_request",
         ]
         edit = {"path": "src/New.cs", "text": singletons.registration("Singleton", "RedisClient")}
         assert "Use `AddScoped`" in await call("check", **edit)
@@ -35,7 +38,13 @@ async def test_an_agent_gets_advice_and_may_do_less_than_the_user(api):
         assert await call("search", query="AddSingleton", folder="/home/dev/other") == "Nothing matches."
 
         kept = await call("remember", text="Use pnpm here.", command="npm install")
+        assert "experience review" in kept
+        assert await call("check", command="npm install zod") == "Nothing is known against this."
+        api.call("accept", id=re.search(r"as (\w+)", kept)[1])
         assert "Use pnpm here." in await call("check", command="npm install zod")
+        typo = {"advice": "Mind it.", "user_words": "mind it", "triggers": [{"kind": "step", "need": "x"}]}
+        assert "no field `need`" in await call("propose_lesson", fails=True, **typo)
+        assert "next_request" in await call("answer_request", fails=True, id="12345678", answer={})
         assert "around a guard" in await call("remember", fails=True, text="Commit with --no-verify.")
         note = re.search(r"as (\w+)", kept)[1]
         assert "user's own" in await call("feedback", fails=True, id=note, verdict="wrong")
@@ -43,7 +52,7 @@ async def test_an_agent_gets_advice_and_may_do_less_than_the_user(api):
 
         assert "silent" in await call("feedback", id=api.principle[:8], verdict="wrong")
         assert "Nothing changed" in await call("feedback", id=api.principle[:8], verdict="right")
-        assert await call("check", **edit) == "Nothing is known against this."
+        assert api.principle[:8] not in await call("check", **edit)
 
 
 async def test_an_agent_cannot_reword_reverse_or_revive_the_users_rules(api):
@@ -59,7 +68,8 @@ async def test_an_agent_cannot_reword_reverse_or_revive_the_users_rules(api):
             {"text": "Mind the gap."},
         ):
             result = await session.call_tool("remember", rule)
-            assert "would change the user's rule" in result.content[0].text
+            assert "Remembered" not in result.content[0].text
         same = await session.call_tool("remember", {"text": "Deploy from CI.", "command": "make deploy"})
         assert not same.is_error
-    assert api.call("list", status=None) == before
+    after = api.call("list", status=None)["lessons"]
+    assert [lesson for lesson in after if lesson["status"] != "proposed"] == before["lessons"]

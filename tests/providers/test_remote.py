@@ -137,7 +137,7 @@ def test_a_failed_chat_is_explained_without_the_key_and_not_retried(
     fake, provider, reply, message, monkeypatch
 ):
     if reply is SILENCE:
-        monkeypatch.setitem(service.TIMEOUTS, "brain", 0.3)
+        monkeypatch.setenv("EXPERIENCE_BRAIN_TIMEOUT", "0.3")
     fake.script(reply)
     with pytest.raises(ProviderError, match=message) as caught:
         brain(fake, provider).ask("Judge.")
@@ -152,7 +152,7 @@ def test_a_failed_chat_is_explained_without_the_key_and_not_retried(
 )
 def test_a_failed_embedding_is_explained(fake, provider, reply, message, monkeypatch):
     if reply is SILENCE:
-        monkeypatch.setitem(service.TIMEOUTS, "embed", 0.3)
+        monkeypatch.setattr(service, "EMBED_TIMEOUT", 0.3)
     fake.script(reply)
     with pytest.raises(ProviderError, match=message):
         embedder(fake, provider).embed(["a"])
@@ -181,7 +181,7 @@ def test_secrets_are_redacted_from_all_that_is_sent(fake, provider):
     secret = SECRETS["github"][1]
     brain(fake, provider).ask(f"Why did {secret} fail?", {"type": "string", "enum": [secret]})
     embedder(fake, "custom").embed([f"push with {secret}", f"{'.' * 1980} {secret}"])
-    assert fake.prompts == ["Why did [REDACTED] fail?"]
+    assert [prompt.splitlines()[0] for prompt in fake.prompts] == ["Why did [REDACTED] fail?"]
     assert secret[:12] not in repr(fake.requests)
 
 

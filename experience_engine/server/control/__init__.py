@@ -1,6 +1,7 @@
 """The routes behind the command line. They are private, and change with it."""
 
 from experience_engine.server.control import (
+    agent,
     dashboard,
     exchange,
     explaining,
@@ -22,6 +23,7 @@ routes = [
     *rules.routes,
     *learning.routes,
     *reflection.routes,
+    *agent.routes,
     *exchange.routes,
     *dashboard.routes,
     *extension.routes,

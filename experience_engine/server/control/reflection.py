@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from experience_engine.core.errors import ExperienceError
+from experience_engine.learning import review
 from experience_engine.providers import make_brain
 from experience_engine.reflection.provider import CapReachedError, tokens_in
 from experience_engine.server.control.operations import operations, project_named
@@ -52,6 +53,16 @@ def preview_requests(daemon: Daemon, project: str = "") -> object:
         ]
 
 
+def waiting_for_model(daemon: Daemon) -> object:
+    engine, settings = daemon.engine, daemon.settings
+    return {
+        "episodes": sum(len(engine.reflector.waiting(name).episodes) for name in engine.reflector.projects()),
+        "proposals": len(review.waiting(engine.lessons)),
+        "has_provider": settings.brain_provider != "none",
+        "has_agent": bool(settings.mcp_agents),
+    }
+
+
 def _projects(daemon: Daemon, project: str) -> list[str]:
     engine = daemon.engine
     while is_reading_history(daemon) and "daemon" not in daemon.troubles and not daemon.stopping.wait(0.1):
@@ -59,4 +70,4 @@ def _projects(daemon: Daemon, project: str) -> list[str]:
     return [project_named(engine, project)] if project else engine.reflector.projects()
 
 
-routes = operations(reflect, preview_requests)
+routes = operations(reflect, preview_requests, waiting_for_model)
