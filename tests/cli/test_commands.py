@@ -1,7 +1,10 @@
 """Looking at the memory and steering it, from the command line."""
 
+import time
+
 import pytest
 
+from experience_engine.core.events import DAY
 from tests.support.asking import wrong_tool
 
 
@@ -37,7 +40,8 @@ def test_remember_takes_each_kind_of_trigger(xp):
 
 
 def test_evolve_previews_logs_and_is_undone(xp):
-    xp.learn(*(wrong_tool(package, root=xp.project) for package in "abcd"))
+    starts = {package: time.time() - days * DAY for days, package in enumerate("abcd", 40)}
+    xp.learn(*(wrong_tool(package, root=xp.project, at=at) for package, at in starts.items()))
     assert "raw mistakes" in xp.run("evolve", "--dry-run").stdout
     (promotion,) = xp.json("evolve", "--log")
     assert promotion["reason"] == "confirmed in 3 sessions"
