@@ -24,8 +24,9 @@ from experience_engine.cli.terminal import (
 )
 from experience_engine.home import find_home
 from experience_engine.providers import make_brain
+from experience_engine.providers.base import Brain
 from experience_engine.replay import Replay, Report, from_files
-from experience_engine.settings import load_settings
+from experience_engine.settings import Settings, load_settings
 
 _WARNING_FIELDS = ("call_id", "lesson_id", "detector", "from_earlier_session", "text")
 _ROWS = 8
@@ -45,9 +46,7 @@ def replay(
     if trace and (jsonl or as_json):
         raise click.UsageError("Give only one of --trace, --jsonl and --json.")
     settings = load_settings(find_home().config_file)
-    brain = make_brain(settings) if model else None
-    if model and brain is None:
-        raise click.UsageError("--model needs a language model. Choose one with `experience setup`.")
+    brain = _configured_model(settings) if model else None
     history = from_files(transcripts(paths, settings))
     run = Replay(
         settings,
@@ -64,6 +63,12 @@ def replay(
         print_json(asdict(run.report))
     elif not jsonl and not trace:
         _describe(run.report)
+
+
+def _configured_model(settings: Settings) -> Brain:
+    if brain := make_brain(settings):
+        return brain
+    raise click.UsageError("--model needs a language model. Choose one with `experience setup`.")
 
 
 def _describe(report: Report) -> None:

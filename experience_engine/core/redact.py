@@ -56,6 +56,11 @@ def redact(text: str) -> str:
     return Redactor().redact(text)
 
 
+def redact_lines(text: str) -> str:
+    """Redacts a text that was put together from redacted pieces, so that one stray quote costs one line."""
+    return "\n".join(map(redact, text.split("\n")))
+
+
 def names_a_secret(text: str) -> bool:
     """Tells whether a rule finds a secret, looks aside. It is for ids, which may well look generated."""
     text, hits = _scan(text)

@@ -12,7 +12,7 @@ from typing import IO
 
 from experience_engine.core.lessons import make_id
 from experience_engine.core.records import SHORT_ID
-from experience_engine.core.redact import redact
+from experience_engine.core.redact import redact, redact_lines
 from experience_engine.core.words import shorten
 from experience_engine.providers.base import LONGEST_REPLY, ProviderError, Schema
 
@@ -42,7 +42,7 @@ class CommandBrain:
             tempfile.TemporaryFile() as output,
             tempfile.NamedTemporaryFile() as errors,
         ):
-            request.write(json.dumps({"prompt": redact(prompt), "schema": schema}).encode())
+            request.write(json.dumps({"prompt": redact_lines(prompt), "schema": schema}).encode())
             request.seek(0)
             status = self._run(folder, request, output, errors.name)
             reply, complaint = _start_of(output), _start_of(errors)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from experience_engine.core.redact import redact
+from experience_engine.core.redact import redact, redact_lines
 from experience_engine.providers import anthropic_api, ollama_api, openai_api
 from experience_engine.providers.base import LONGEST_REPLY, Schema, Vectors, batches, unit_rows
 from experience_engine.providers.service import Service
@@ -48,7 +48,9 @@ class RemoteBrain:
     def ask(self, prompt: str, schema: Schema | None = None) -> str:
         service = self._service
         with service.calling():
-            reply = (_CHAT[service.preset.api](service, redact(prompt), _redacted(schema)) or "").strip()
+            reply = (
+                _CHAT[service.preset.api](service, redact_lines(prompt), _redacted(schema)) or ""
+            ).strip()
         if not reply:
             raise service.failure("sent an empty reply. If that goes on, choose another brain_model.")
         return reply[:LONGEST_REPLY]
