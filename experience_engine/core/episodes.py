@@ -138,6 +138,12 @@ class Episodes(RecordSet[Episode]):
                 for episode in self.of_project(project)[:-MAX_EPISODES]:
                     self.remove(episode.id)
 
+    def mark_saved(self, id: str, record: Episode | None) -> None:
+        """Also drops a closed episode's parsed calls, which are a third of its size and seldom needed."""
+        super().mark_saved(id, record)
+        for part in record.parts if record and not record.is_open else ():
+            vars(part).pop("call", None)
+
     def load(self, id: str, record: Episode | None) -> None:
         old = self.get(id)
         super().load(id, record)
