@@ -15,6 +15,7 @@ from benchmarks import generated
 from benchmarks.generated import ROOT, word
 from benchmarks.sandbox import BARE, Sandbox, cpu_seconds, p99, report, sandbox
 from experience_engine.core.events import DAY
+from experience_engine.core.lessons import Status
 from experience_engine.engine import Engine
 from experience_engine.launcher import own_command
 from experience_engine.settings import Settings
@@ -48,6 +49,9 @@ def fill(box: Sandbox, lessons: int) -> None:
     with closing(Engine(Store(open_database(box.home, Settings())), Settings())) as engine:
         generated.fill(engine, lessons)
         assert len(engine.lessons) == lessons
+        # A code lesson that was seen once waits for review, and a hook passes over it at no cost.
+        for lesson in engine.lessons:
+            engine.lessons.put(lesson.with_status(Status.ACTIVE, time.time()))
         engine.evolve(time.time(), {})
         engine.store.save()
 
