@@ -17,10 +17,13 @@ class Difference:
     bad: Command
     good: Command
     added: tuple[str, ...]
-    """The flags, variables and runners that only the good command has, as conditions."""
+    """The flags, variables and runners that only the good command has, by name, as conditions."""
     dropped: tuple[str, ...]
     old_values: tuple[str, ...]
-    """The operands and values that only the bad command has, leaving out those of dropped flags."""
+    """The operands and values that only the bad command has, leaving out those of dropped flags.
+
+    A variable's value is in none of these fields: compare `bad.variables` with `good.variables`.
+    """
     new_values: tuple[str, ...]
     bad_folder: str
     good_folder: str
@@ -48,7 +51,7 @@ class Difference:
 
     @property
     def fix(self) -> CommandTrigger:
-        """Recognises the good command, with other operands too."""
+        """Fires on the good command, whatever its values. If only a value changed, on the bad one too."""
         if self.same_job and not self.added:
             return CommandTrigger(self.good.program, self.good.subcommand, without=self.dropped)
         return CommandTrigger(self.good.program, self.good.subcommand, self.added[:2])

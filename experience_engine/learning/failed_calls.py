@@ -78,10 +78,10 @@ class FailedCall:
         return f"cd {change.good_folder} && {change.good.text}"
 
     @property
-    def occasions(self) -> list[str]:
+    def blamed_arguments(self) -> list[str]:
         """The culprit's flags and folders that the error names, itself or by its value."""
         args = self.culprit.args if self.culprit else ()
-        found = (_occasion(previous, arg, self.reason) for previous, arg in pairwise(("", *args)))
+        found = (_blamed_argument(previous, arg, self.reason) for previous, arg in pairwise(("", *args)))
         return list(dict.fromkeys(filter(None, found)))
 
     def names(self, option: str) -> bool:
@@ -91,7 +91,12 @@ class FailedCall:
         return is_spelled or contains(self.reason, option.rstrip("="))
 
     def proposal(self, fault: str, *triggers: Trigger, portable: str = "", doubt: str = "") -> Proposal:
-        """Builds a rule's proposal. `fault` says what is wrong, and the fix and the error are added to it."""
+        """Builds a rule's proposal.
+
+        `fault` says what is wrong, and the fix and the error are added to it. `triggers` are alternatives,
+        the likeliest first, of which the verifier keeps one. `portable` is the advice for other projects,
+        with no path or value of this one. A `doubt` says why it is a guess, and sends it to review.
+        """
         worked = f"This worked: {ticked(self.worked, _LONGEST_SHOWN)}." if self.worked else ""
         program = self.culprit.program if self.culprit and self.failure.cause is not Cause.SHELL else ""
         bad = self.culprit.text if self.culprit else self.call.excerpt
@@ -137,7 +142,7 @@ def read_failed_call(episode: Episode) -> FailedCall | None:
     return _with_changed_command(failed, failed.culprit) or replace(failed, good=episode.after[-1])
 
 
-def _occasion(previous: str, arg: str, reason: str) -> str:
+def _blamed_argument(previous: str, arg: str, reason: str) -> str:
     word = arg.partition("=")[0] if is_flag(arg) else arg.removeprefix("./").removesuffix("/...")
     if (len(word) <= 2 and not is_flag(word)) or " " in word or not contains(reason, word):
         return ""

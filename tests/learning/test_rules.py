@@ -47,9 +47,13 @@ def asked_for_lint(said):
 @dataclass
 class Example:
     catches: list
+    """Sessions, as stories, from which the rule makes one lesson."""
     advice: str
+    """Words that the lesson's advice holds."""
     ignores: list
+    """Sessions from which it makes none."""
     fires_on: Story | None = None
+    """A later call on which the lesson speaks. `spares` is one on which it does not."""
     spares: Story | None = None
     status: Status = Status.ACTIVE
 

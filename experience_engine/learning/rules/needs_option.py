@@ -94,10 +94,10 @@ def _candidates(failed: FailedCall, change: Difference, needed: str, past: Past)
     verbs = tuple(verb for verb in change.bad.subcommand if verb in given_after)
     if needed in change.good.flags and verbs != change.bad.subcommand:  # it went in front of a verb
         yield replace(lacking, subcommand=verbs)
-    occasions = [replace(lacking, having=(occasion,)) for occasion in failed.occasions]
+    narrower = [replace(lacking, having=(argument,)) for argument in failed.blamed_arguments]
     # What the error names is the likelier reason, if it is a folder or there is no subcommand to go by.
-    is_local = not change.bad.subcommand or any("/" in occasion for occasion in failed.occasions)
-    yield from (*occasions, lacking) if is_local else (lacking, *occasions)
+    is_local = not change.bad.subcommand or any("/" in argument for argument in failed.blamed_arguments)
+    yield from (*narrower, lacking) if is_local else (lacking, *narrower)
     yield whole_program
 
 

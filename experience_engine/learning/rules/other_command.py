@@ -31,10 +31,12 @@ def propose(failed: FailedCall, past: Past) -> Proposal | None:
     fault = f"Use {instead} here, not {command_name(change.base)}."
     verb = "".join(change.bad.subcommand[-1:])
     is_next_step = change.bad.program == good.program and not any(contains(arg, verb) for arg in good.args)
-    occasions = [replace(change.base, having=(flag,)) for flag in failed.occasions if failed.names(flag)]
+    narrower = [
+        replace(change.base, having=(flag,)) for flag in failed.blamed_arguments if failed.names(flag)
+    ]
     return failed.proposal(
         fault,
-        *occasions[:1],
+        *narrower[:1],
         *_candidates(change),
         portable="" if "/" in good.typed[0] else fault,
         doubt="the second command may only have been the next step" if is_next_step else "",
