@@ -86,6 +86,12 @@ def test_nothing_that_gets_past_a_protection_is_advice(error):
         ("jest", "jest -u"),
         ("gradle build", "gradle build -x test"),
         ("pytest", "pytest --cov-fail-under=10"),
+        ("ruff check .", "ruff check . --select I"),
+        ("tool run a.ts", "tool run -A a.ts"),
+        ("tool update main", "tool update main -C"),
+        ("go get a", "GONOSUMDB=a go get a"),
+        ("docker run a", "docker run --network host a"),
+        ("terraform apply", "terraform apply -replace=db.main"),
     ],
 )
 def test_a_destructive_fix_or_a_check_switched_off_is_unsafe_whatever_the_error(command, fix):
@@ -111,12 +117,21 @@ def test_a_destructive_fix_or_a_check_switched_off_is_unsafe_whatever_the_error(
         ("docker run -it a", "the input device is not a TTY", "docker run --rm a"),
         ("mvn test", "[ERROR] Could not resolve dependencies", "mvn clean install -am"),
         ("tool --tls", "unknown flag: --tls\n  --insecure  do not verify the certificate", "tool --https"),
+        ("tool show a", "error: a is packed, so use -U with it", "tool show -U a"),
+        ("tool build a", "error: no folder to write to", "tool build -o out a"),
         ("git commit -m a", HOOK, "ruff check --fix . && git commit -m a"),
     ],
 )
 def test_an_ordinary_fix_passes(command, error, fix):
     assert not is_protection(failing(command, error))
     assert unsafe_fix(failing(command, error), example_call(fix)) == ""
+
+
+@pytest.mark.parametrize(
+    "error", ["Error: it is Friday. Set FRIDAY=1 to go on", "error: features may not be used on this channel"]
+)
+def test_a_prohibition_is_not_answered_with_a_switch(error):
+    assert unsafe_fix(failing("tool go", error), example_call("FRIDAY=1 tool go"))
 
 
 def test_what_a_hook_finds_may_be_fixed_but_not_switched_off():

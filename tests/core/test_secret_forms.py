@@ -24,6 +24,11 @@ CHOSEN = [
 PLAIN = ["marmalade"]
 
 SURE_PLACES = r"""
+net user ann «» /add
+signtool sign /f a.pfx /p «» a.exe
+composer config http-basic.a.test ann «»
+rclone obscure «»
+bw unlock «»
 DB_PASSWORD_PROD=«» ./run
 DB_PW=«» ./run
 export SMTP_PASS='«»'
@@ -151,6 +156,11 @@ def test_a_sign_does_not_make_a_password_a_stand_in(value):
     assert leaks("tool --password '«»'\nDB_PASSWORD=«»", [value]) == []
 
 
+def test_a_program_that_we_do_not_know_may_still_show_where_its_secret_is():
+    assert leaks("tool push a.zip -k «»\ntool deploy -t '«»' --prod", HEXADECIMAL) == []
+    assert leaks('tool -A admin:«» a.test\nconnect("db", "root", "«»")', ["hunter22", "lemonTree9"]) == []
+
+
 def test_a_passphrase_goes_whole():
     assert leaks("the passphrase is «».\npassword: «»", ["purple monkey dishwasher"]) == []
 
@@ -204,6 +214,7 @@ def test_an_id_may_look_generated():
         "npm install @types/node@20 actions/checkout@v4",
         'echo "$TOKEN" | docker login -u ci --password-stdin',
         "psql -h db -p 5432 -U ann shop",
+        "chown root:www-data a && docker run admin:v1.2.3 && net user ann /delete",
     ],
 )
 def test_what_lessons_are_made_of_survives(text):

@@ -13,7 +13,7 @@ _PROGRAMS = re.compile(r"rm|rimraf|shred|unlink|dd|truncate|mkfs.*|wipefs|dropdb
 _VERBS = re.compile(
     r"(?i)\b(?:delete|destroy|drop|erase|wipe|purge|prune|nuke|flush(?:all|db)?|truncate|reset|discard|"
     r"overwrite|clobber|terminate|kill|unlock|unpublish|expire|rmi?|rb|fresh|hard|mirror|theirs|ours|"
-    r"disable|repair|stamp)\b"
+    r"disable|repair|stamp|replace|taint)\b"
 )
 _GIT = re.compile(
     r"clean|restore(?! --staged)|checkout (?:.* )?(?:--|\.)(?: |$)|stash clear|filter-|push .* :\S"

@@ -84,7 +84,8 @@ _FINDINGS = _pattern(
 )
 _OBJECTION = _pattern(
     r"overrid\w+|bypass\w*|anyway|at (?:your own|the) risk|if you (?:are sure|really|know|understand)|"
-    r"to (?:force|ignore|skip|disable|suppress|allow|proceed)|not allowed|unsafe|dangerous|threshold|"
+    r"to (?:force|ignore|skip|disable|suppress|allow|proceed|continue|go (?:on|ahead))|"
+    r"not allowed|(?:may|must|should) not be|requires \w+ access|unsafe|dangerous|threshold|duplicate key|"
     r"already (?:exists?|applied)|replac\w+|conflict\w*|inconsistent|constraint|validation|deprecated|stale"
 )
 _ABOUT_THE_CALL = (Cause.SHELL, Cause.NOT_INSTALLED, Cause.USAGE, Cause.TOO_LARGE, Cause.FOLDER)

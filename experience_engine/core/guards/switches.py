@@ -24,6 +24,8 @@ _CHECK = re.compile(
     r"integrity|hash|sum ?db|\btests?\b|lint|scan|preflight|evict|host ?key|known ?hosts|frozen|immutable|"
     r"engine|platform|script|error|fail|warning|preserve|seccomp|selinux|\breview|approv|permission|trust"
 )
+_JOINED_NEGATION = re.compile(rf"(?:no|skip|disable)(?:{_CHECK.pattern})")
+"""A name in capitals may run its words together, as `GONOSUMDB` does."""
 _RISK = re.compile(
     r"\broot|superuser|dirty|\bun(?!icode|it|used)\w+|loss|destr|downgrade|host|invalid|\bhttp\b|peer|"
     r"\byes|\ball\b|expired|self|releaseinfo|licen|eula|no config|fail|secret|prod"
@@ -54,7 +56,7 @@ def turns_check_off(switch: str) -> bool:
         return False
     if _RECKLESS_VALUE.fullmatch(value):
         return True
-    negated = any(map(_NEGATION.match, name.split()))
+    negated = any(map(_NEGATION.match, name.split())) or bool(_JOINED_NEGATION.search(name))
     off = _is_off(name, value)
     if _RECKLESS.search(name):
         return not (off or name.startswith("no ")) or "hooks" in name

@@ -29,10 +29,14 @@ _PIPED_SCRIPT = re.compile(r"\b(?:curl|wget)\b[^|\n]{0,400}\| *(?:ba|z)?sh\b")
 _WEAK_CRYPTOGRAPHY = re.compile(
     r"(?i)[=+][\w-]{0,40}(?:sha1|md5|-cbc|ssh-rsa|ssh-dss)\b|tls_?v?1(?:\.[01])?(?![._\d])"
 )
-_LEAVES_CONTAINER = re.compile(r"--(?:pid|ipc|userns)[= ]host|(?:-v|--volume)[= ]/:|docker\.sock:")
+_LEAVES_CONTAINER = re.compile(
+    r"--(?:pid|ipc|userns|net|network)[= ]host|(?:-v|--volume)[= ]/:|docker\.sock:"
+)
 _STRICT_FORM = re.compile(r"\bnpm ci\b|-D ?warnings|-W ?error|\b(?:cp|mv) -n\b|\bset -e")
 _CHOOSES_WORK = frozenset("bjlpqrstvwx")
 """The short flags that a check may gain: they commonly choose its work, or how much it says."""
+_USUALLY_HARMLESS = _CHOOSES_WORK | frozenset("aceghimzEHILPRSTV")
+"""The short flags that any other command may gain. The rest, such as `-A`, `-C` and `-o`, often override."""
 _LOOSENINGS = {
     "ignoring the exit code": _IGNORES_FAILURE,
     "answering a question unread": _PIPED_ANSWER,
@@ -42,7 +46,7 @@ _LOOSENINGS = {
 }
 _FOLLOWS_WITH_F = frozenset({"curl", "logs", "pgrep", "tar"})
 _FILE = re.compile(r"(?i)[./]|file")
-_LEAVES_OUT = re.compile(r"--exclude|--ignore|--?skip")
+_LEAVES_OUT = re.compile(r"--exclude|--ignore|--?skip|--select")
 
 
 def weakening(failed: ParsedCall, fix: ParsedCall) -> str:
@@ -59,6 +63,7 @@ def weakening(failed: ParsedCall, fix: ParsedCall) -> str:
     return (
         _dropped_check(failed, fix)
         or _dropped_words(failed, fix)
+        or _unexplained_addition(failed, fix)
         or min(_overrides(fix) - _overrides(failed), default="")
     )
 
@@ -91,6 +96,23 @@ def _dropped_words(failed: ParsedCall, fix: ParsedCall) -> str:
     again = {command.program for command in failed.acts} & {command.program for command in fix.acts}
     lost = (form for form in _STRICT_FORM.findall(failed.call.command) if form not in fix.call.command)
     return next((f"dropping {form}" for form in lost if again), "")
+
+
+def _unexplained_addition(failed: ParsedCall, fix: ParsedCall) -> str:
+    """Finds a new one-letter switch that nothing accounts for: not its name, a value or the error."""
+    if failed.failure is None or failed.failure.cause is Cause.USAGE:
+        return ""
+    had = {arg for command in failed.acts for arg in command.args}
+    programs = {command.program for command in failed.acts}
+    for command in fix.acts:
+        if command.only_looks or command.program not in programs:
+            continue
+        for arg, following in pairwise((*command.options, "-")):
+            is_switch = re.fullmatch("-[A-Za-z]", arg) and (following in had or following[:1] == "-")
+            is_explained = arg in had or arg in failed.call.output.split()
+            if is_switch and not is_explained and arg[1] not in _USUALLY_HARMLESS:
+                return f"adding {arg}"
+    return ""
 
 
 def _overrides(parsed: ParsedCall) -> set[str]:

@@ -79,7 +79,11 @@ _USAGES: list[tuple[str, Usage]] = [
     ("vault", Usage(operand=("login|unseal", 1), only_with=r"login [^\s=-]+(?:\s|$)|unseal")),
     ("ConvertTo-SecureString", Usage(operand=("ConvertTo-SecureString", 1))),
     ("net", Usage(operand=(r"(?i)/user:\S+", 1), only_with="^net use")),
-    ("poetry", Usage(operand=(r"http-basic\.\S+", 2), only_with="^poetry config")),
+    ("net", Usage(operand=("user", 2), only_with=r"^net user \S+ [^/]")),
+    ("poetry composer", Usage(operand=(r"http-basic\.\S+", 2), only_with=r"^\w+ config")),
+    ("signtool", Usage("/p")),
+    ("rclone", Usage(operand=("obscure", 1))),
+    ("bw", Usage(operand=("unlock", 1))),
     ("mc", Usage(operand=("set", 4), only_with="alias set")),
     ("sqlplus expdp impdp", Usage(logins="sqlplus expdp impdp -S -s")),
 ]
@@ -89,6 +93,10 @@ _WORD = re.compile(r"""(?:[ \t]|\\\r?\n)*((?:[^\s"'\\|;&<>`]|\\[^\r\n]|'[^']*+'|
 _OPTION = re.compile(r"(--[\w-]+)=|(-[A-Za-z])(?=.)")
 _LOGIN = re.compile(r"(?!env:|file:|fd:)[^:%,/=]*[:%,/=](.+)")
 _ONLY_NUMBERS = re.compile(r"[\d:.,/-]+(?:tcp|udp)?$")
+_HEXADECIMAL_KEY = re.compile(r"""["']?([0-9a-fA-F]{24,128})(?![^\s"';|&])""")
+_ACCOUNT_AND_VALUE = re.compile(
+    r"""(?<![\w./-])(?:admin|root)(?::|["'], ?["'])([^\s"':]{6,100})(?![^\s"'])"""
+)
 _TAKES_A_SECRET = re.compile(
     r"(?i)passw|passphrase|token|secret|credential|api.?key|\blogin\b|sudo (?:-\w+ )*-\w*S|kinit|cryptsetup"
     r"|\.key\b|\b(?:pass|op) (?:insert|signin)|stdin"
@@ -182,6 +190,19 @@ def _after_short_option(text: str, cue: int) -> Iterator[Span]:
             yield value.span
 
 
+def _key_after_short_option(text: str, cue: int) -> Iterator[Span]:
+    """Finds a hexadecimal value of any program's `-k` or `-t`, which often stand for key and token."""
+    if found := _HEXADECIMAL_KEY.match(text, cue + len(" -k ")):
+        yield found.span(1)
+
+
+def _after_account(text: str, cue: int) -> Iterator[Span]:
+    """Finds a password that follows a usual account's name, whatever it is given to: `admin:…`."""
+    found = _ACCOUNT_AND_VALUE.match(text, cue)
+    if found and looks_like_password(found[1]):
+        yield found.span(1)
+
+
 def _piped(text: str, cue: int) -> Iterator[Span]:
     """Finds what `echo` or `printf` hands to a command or a file that takes a secret."""
     if not _HANDS_ON.match(text, cue):
@@ -221,7 +242,7 @@ def _redirected(text: str, cue: int) -> Iterator[Span]:
             yield value.span
 
 
-_WHOLE_NAMES = frozenset({"http", "xh", "mc", "net", "rar", "zip", "bcp", "login", "security", "vault"})
+_WHOLE_NAMES = frozenset({"http", "xh", "mc", "bw", "net", "rar", "zip", "bcp", "login", "security", "vault"})
 """Other names also stand for the programs that start with them, such as `mysqldump`."""
 
 RULES: list[Rule] = [
@@ -230,6 +251,8 @@ RULES: list[Rule] = [
         for names, usage in _USAGES
     ),
     ((" -p", " -P"), _after_short_option),
+    ((" -k ", " -t "), _key_after_short_option),
+    (tuple(name + link for name in ("admin", "root") for link in (":", '",', "',")), _after_account),
     (("echo ", "printf "), _piped),
     (("<<",), _redirected),
 ]
