@@ -27,7 +27,7 @@ from experience_engine.evolution.evolver import Evolver, Run
 from experience_engine.evolution.grouping import worth_embedding
 from experience_engine.exchange.team_rules import TeamRules, TeamRulesRead
 from experience_engine.hosts.base import Batch
-from experience_engine.hosts.projects import find_project, project_at
+from experience_engine.hosts.projects import find_project, project_at, remotes_of
 from experience_engine.instructions.following import InstructionFiles, RulesRead
 from experience_engine.learning.learner import Learned, Learner
 from experience_engine.learning.trail import TRAIL_LENGTH
@@ -165,6 +165,8 @@ class Engine:
             return None
         project = find_project(session)
         if not self.settings.allows(project, session.folder):
+            return None
+        if self.settings.exclude and self.settings.excludes(remotes_of(project)):
             return None
         self.instructions.visit(project)
         return project

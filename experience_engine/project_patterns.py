@@ -17,6 +17,7 @@ from experience_engine.core.remotes import normalise_remote
 
 _CACHE_SECONDS = 30  # a link can be made or moved while the daemon runs
 _MOST_FOLDERS = 1000
+_ALL_BELOW = re.compile(r"(?<=[^*/])(?:/\*+)+/?$")
 _LISTED_REMOTE = re.compile(r"(?:\S+\s+)?(\S+)\s+\((?:fetch|push)\)")
 """A line of `git remote -v`."""
 
@@ -47,6 +48,8 @@ def _globs(pattern: str, _period: int) -> frozenset[str]:
         meanings.add(_with_plain_brackets(os.path.realpath(path)))
     listed = _LISTED_REMOTE.fullmatch(path)
     meanings.add(normalise_remote(listed[1] if listed else path))
+    # `shop/*` and `shop/**` name all that `shop` holds, so they cover a session that starts at its top.
+    meanings = {_ALL_BELOW.sub("", meaning) for meaning in meanings}
     trimmed = (_folded(posixpath.normpath(meaning)).strip("/").removesuffix(".git") for meaning in meanings)
     return frozenset(f"*/{meaning}/*" for meaning in trimmed if meaning not in ("", "."))
 

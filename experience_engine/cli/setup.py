@@ -193,12 +193,17 @@ def _learn(connection: Connection) -> None:
 
 def _conclude(connection: Connection, hosts: list[Host]) -> None:
     found = connection.call("list", status="active", limit=_BEST)
+    unread = [host for host in hosts if not host.transcript_folders(os.environ)]
     if found["total"]:
         heading(f"Advice is live, with {count(found['total'], 'lesson')} from your history. The best so far:")
         lesson_table(found["lessons"])
+    elif unread == hosts:
+        heading("Advice is live, with no lesson yet.")
     else:
         heading("Advice is live. Your history holds no lesson yet; they come as your agents work.")
     say_what_waits(connection)
+    for host in unread:
+        say(f"{host.title} teaches nothing. It hears your other agents' lessons and `experience remember`.")
     if steps := [step for host in hosts for step in host.steps_left(os.environ)]:
         heading("Left for you to do")
         for step in steps:

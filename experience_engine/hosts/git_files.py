@@ -44,6 +44,12 @@ def shared_git_folder(checkout: Path) -> Path:
 
 def remote_url(git: Path) -> str:
     """The address of `origin`, else of the first remote, else nothing."""
+    urls = remote_urls(git)
+    return urls.get("origin") or next(iter(urls.values()), "")
+
+
+def remote_urls(git: Path) -> dict[str, str]:
+    """The address of each remote, by its name."""
     urls: dict[str, str] = {}
     name = None
     for line in map(str.strip, _read(git / "config").splitlines()):
@@ -51,7 +57,7 @@ def remote_url(git: Path) -> str:
             name = section[1] if (section := _REMOTE_SECTION.match(line)) else None
         elif name is not None and (setting := _URL_SETTING.fullmatch(line)):
             urls.setdefault(name, setting[1])
-    return urls.get("origin") or next(iter(urls.values()), "")
+    return urls
 
 
 def known_branches(git: Path) -> set[str]:

@@ -11,7 +11,13 @@ from pathlib import Path
 
 from experience_engine.core.events import Call, CallKind, Project, Session
 from experience_engine.core.remotes import normalise_remote
-from experience_engine.hosts.git_files import LONGEST_PATH, checkout_around, remote_url, shared_git_folder
+from experience_engine.hosts.git_files import (
+    LONGEST_PATH,
+    checkout_around,
+    remote_url,
+    remote_urls,
+    shared_git_folder,
+)
 from experience_engine.hosts.worktrees import nested_worktree, removed_worktree
 
 _CACHE_SECONDS = 30  # a repository can be created, or get its remote, while the daemon runs
@@ -28,6 +34,11 @@ def project_at(project: Project, call: Call) -> Project:
     if folder == project.root or len(folder) > LONGEST_PATH:
         return project
     return _project_at(project, folder, _period())
+
+
+def remotes_of(project: Project) -> tuple[str, ...]:
+    """Names all its remotes. A fork is named after its own, and holds the code of `upstream` too."""
+    return _remotes_of(project.root, _period())
 
 
 def _period() -> int:
@@ -61,6 +72,13 @@ def _project_at(project: Project, folder: str, _period: int) -> Project:
         roots.append(entered.root)
     around = (root for root in roots if f"{folder}/".startswith((f"{root}/", f"{root}\\")))
     return Project(project.id, max(around, key=len, default=project.root))
+
+
+@lru_cache(maxsize=1024)
+def _remotes_of(root: str, _period: int) -> tuple[str, ...]:
+    checkout = checkout_around(root)
+    urls = remote_urls(shared_git_folder(checkout)).values() if checkout else ()
+    return tuple(filter(None, map(normalise_remote, urls)))
 
 
 def _folder_of(call: Call) -> str:

@@ -112,8 +112,10 @@ def _profile(name: str, profile: Profile, connection: Connection) -> Iterator[Ch
     if not _reaches_daemon(command, connection):
         raise ExperienceError(f"Its hook does not reach this daemon. {remedy}")
     milliseconds = 1000 * (time.monotonic() - began)
-    found = sum(1 for folder in host.transcript_folders(env) for _ in transcripts_under(folder))
-    yield Check(name, "ok", f"its hook answers in {milliseconds:.0f} ms; transcripts: {found:,}")
+    folders = host.transcript_folders(env)
+    found = sum(1 for folder in folders for _ in transcripts_under(folder))
+    history = f"transcripts: {found:,}" if folders else "its history is not read"
+    yield Check(name, "ok", f"its hook answers in {milliseconds:.0f} ms; {history}")
     if host.plan_install(env, command):
         yield Check(name, "warn", f"Some of our hooks are missing or out of date. {remedy}")
     for step in host.steps_left(env):

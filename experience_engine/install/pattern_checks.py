@@ -13,7 +13,7 @@ from experience_engine.core.events import Session
 from experience_engine.core.redact import redact
 from experience_engine.home import Home
 from experience_engine.hosts import open_transcript, transcripts_under
-from experience_engine.hosts.projects import find_project
+from experience_engine.hosts.projects import find_project, remotes_of
 from experience_engine.install.profiles import history_folders
 from experience_engine.project_patterns import folders_of, matches
 from experience_engine.settings import Settings
@@ -33,6 +33,7 @@ def check_patterns(settings: Settings, home: Home) -> Iterator[tuple[str, Litera
             project.id
             for project, folder in projects
             if matches([pattern], (project.id, project.root, folder))
+            or (name == "Exclude" and matches([pattern], remotes_of(project)))
         }
         named = sorted(found | set(map(os.path.realpath, folders_of(pattern))))
         if named:

@@ -1,6 +1,7 @@
 """A project is left out however its folder or its remote is written."""
 
 import json
+import subprocess
 import unicodedata
 from pathlib import Path
 
@@ -45,6 +46,8 @@ def test_a_folder_is_matched_in_any_spelling_and_through_links(env):
     spellings = [real, link, f"{link}/", f"file://{real}", unicodedata.normalize("NFD", str(real))]
     spellings += [
         "~/clients/*",
+        "~/clients/acme/**",
+        "**/[acme] café/*",
         "$HOME/clients/acme",
         "~/mount/[acme]*",
         "~/clients/../disk//",
@@ -59,6 +62,17 @@ def test_a_folder_is_matched_in_any_spelling_and_through_links(env):
 @pytest.mark.parametrize("pattern", ["", " ", ".", "[", "/a\0b", "~\0", "git@"])
 def test_an_empty_or_broken_pattern_leaves_nothing_out(pattern):
     assert not is_left_out(pattern, "github.com/a/b", "/src/a\0")
+
+
+def test_a_fork_is_left_out_with_its_upstream(xp):
+    subprocess.run(["git", "init", "-q"], cwd=xp.project, env=xp.env, check=True)
+    for name, url in (("origin", "git@git.test:ann/web.git"), ("upstream", "git@git.test:acme/web.git")):
+        subprocess.run(["git", "config", f"remote.{name}.url", url], cwd=xp.project, env=xp.env, check=True)
+    xp.transcript(wrong_tool(root=xp.project))
+    xp.configure('agents = ["claude"]\nexclude = ["https://git.test/acme/*"]')
+    assert "matches git.test/ann/web" in xp.run("doctor", "--json", check=False).stdout
+    xp.run("learn", Path(xp.env["HOME"], ".claude", "projects"))
+    assert json.loads(xp.run("list", "--json").stdout) == []
 
 
 def test_doctor_says_what_each_pattern_matches(xp):
