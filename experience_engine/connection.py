@@ -53,6 +53,18 @@ class Connection:
             status = None
         return status or self._spawn()
 
+    def require_saved(self) -> None:
+        """Raises `ExperienceError` if stopping the daemon would lose a change that a person made."""
+        try:
+            found = self.status()
+        except ExperienceError:  # a daemon that hangs can only be stopped
+            return
+        if found and found.get("unsaved") and (trouble := found["troubles"].get("store")):
+            raise ExperienceError(
+                f"The daemon is still running, because it holds a change of yours that is not saved yet. "
+                f"{trouble} Then run this again, or run `experience stop --force` and lose the change."
+            )
+
     def stop(self) -> bool:
         """Stops the daemon, and says whether there was one. A hung daemon is killed."""
         pid = self.pid()

@@ -33,11 +33,8 @@ def start() -> None:
 def stop(force: bool) -> None:
     """Stop the daemon. Hooks leave it stopped until a command starts it again."""
     connection = Connection()
-    if not force and (trouble := _why_unsaved(connection)):
-        raise ExperienceError(
-            f"The daemon is still running, because it holds a change of yours that is not saved yet. "
-            f"{trouble} Then run this again, or run `experience stop --force` and lose the change."
-        )
+    if not force:
+        connection.require_saved()
     if connection.home.folder.exists():
         connection.home.prepare()
         connection.home.stopped_file.touch()
@@ -117,14 +114,6 @@ def serve(no_auth: bool, detached: bool) -> None:
 def token() -> None:
     """Print the bearer token for the REST API."""
     click.echo(find_home().token())
-
-
-def _why_unsaved(connection: Connection) -> str:
-    try:
-        found = connection.status()
-    except ExperienceError:  # a daemon that hangs can only be stopped
-        return ""
-    return str(found["troubles"].get("store", "")) if found and found.get("unsaved") else ""
 
 
 def _take_lock(home: Home) -> bool:

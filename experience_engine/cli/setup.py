@@ -66,6 +66,7 @@ def setup(
         _show_demo_instead(context, found_agents=bool(hosts))
         return
 
+    connection.require_saved()  # new settings restart the daemon
     say(f"Connecting {', '.join(host.title for host in hosts)}.", "bold")
     problems: list[str] = []
     hooks = _for_each(hosts, lambda host: _plan_hooks(host, home), problems)

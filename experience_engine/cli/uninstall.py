@@ -31,6 +31,8 @@ def uninstall(purge: bool, yes: bool) -> None:
         if not sys.stdin.isatty():
             raise ExperienceError("--purge erases all that was learned. Run it in a terminal, or add --yes.")
         click.confirm(f"Erase {home.folder} for good?", abort=True)
+    if not purge:
+        connection.require_saved()
     home.prepare()
     problems = _disconnect_agents(home)
     edits.make(service.plan_service(home, wanted=False), home)

@@ -41,7 +41,7 @@ def test_it_is_answered_in_its_own_format_and_once_an_event(xp):
     assert list(advice) == ["additional_context"]
     assert "--oneline" in advice["additional_context"]
 
-    xp.run("setup", "--yes", "--mcp", "--agent", "cursor")
+    assert "Cursor teaches nothing" in xp.run("setup", "--yes", "--mcp", "--agent", "cursor").stdout
     checks = xp.run("doctor", check=False).stdout.splitlines()
     assert ["its hook answers" in line for line in checks if "Cursor" in line] == [True]
     xp.run("remember", "Markers belong to the release script.", "--command", "touch")

@@ -57,7 +57,8 @@ def test_with_no_room_to_write_advice_goes_on_and_nothing_is_lost(xp):
     assert "pnpm add" in eventually(lambda: xp.before("npm install a"))
     eventually(lambda: "store" in xp.connection.status()["troubles"])
     assert "free space" in doctor(xp)
-    for command in (("remember", "Never run `terraform destroy` here."), ("stop",)):
+    stopping = (("stop",), ("uninstall",), ("setup", "--yes", "--agent", "qwen"))
+    for command in (("remember", "Never run `terraform destroy` here."), *stopping):
         done = xp.run(*command, check=False)
         assert done.returncode == 1
         assert "not saved yet" in " ".join(done.stderr.split())
