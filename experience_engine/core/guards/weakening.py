@@ -104,15 +104,18 @@ def _unexplained_addition(failed: ParsedCall, fix: ParsedCall) -> str:
         return ""
     had = {arg for command in failed.acts for arg in command.args}
     programs = {command.program for command in failed.acts}
-    for command in fix.acts:
-        if command.only_looks or command.program not in programs:
-            continue
-        for arg, following in pairwise((*command.options, "-")):
-            is_switch = re.fullmatch("-[A-Za-z]", arg) and (following in had or following[:1] == "-")
-            is_explained = arg in had or arg in failed.call.output.split()
-            if is_switch and not is_explained and arg[1] not in _USUALLY_HARMLESS:
-                return f"adding {arg}"
-    return ""
+    again = (command for command in fix.acts if command.program in programs and not command.only_looks)
+    added = {switch for command in again for switch in _new_letter_switches(command, had)}
+    unexplained = added.difference(failed.call.output.split())
+    return f"adding {min(unexplained)}" if unexplained else ""
+
+
+def _new_letter_switches(command: Command, had: set[str]) -> Iterator[str]:
+    """Yields those that are not known to be harmless. A flag that a new word follows has a value."""
+    for arg, following in pairwise((*command.options, "-")):
+        is_new = re.fullmatch("-[A-Za-z]", arg) and arg not in had
+        if is_new and arg[1] not in _USUALLY_HARMLESS and (following in had or following[:1] == "-"):
+            yield arg
 
 
 def _overrides(parsed: ParsedCall) -> set[str]:
