@@ -12,7 +12,14 @@ from experience_engine.cli.terminal import count, fields, json_option, print_jso
 from experience_engine.connection import Connection
 from experience_engine.core.errors import ExperienceError
 
-_STATES = {"active": "in force", "proposed": "waits for your trust", "forgotten": "you rejected it"}
+_STATES = {
+    "active": "in force",
+    "proposed": "waits for your trust",
+    "forgotten": "you rejected it",
+    "silent": "off for you, because it was found wrong",
+    "archived": "put aside",
+    "superseded": "replaced by a later rule",
+}
 
 
 @click.group(invoke_without_command=True)
@@ -119,12 +126,20 @@ def _print_rule(rule: Json, *, with_state: bool) -> None:
     fields(
         [
             (short(rule["id"]), rule["advice"]),
-            *(("When", condition) for condition in rule["conditions"]),
+            *(("Or when" if later else "When", text) for later, text in enumerate(rule["conditions"])),
             ("Here", _STATES.get(rule["status"], rule["status"]) if with_state else ""),
+            ("Changed", _change(rule)),
             ("Caution", rule["review_reason"].partition("; ")[2]),
         ]
     )
     say()
+
+
+def _change(rule: Json) -> str:
+    if not (words := rule.get("in_file")):
+        return ""
+    theirs = "has another trigger" if words == rule["advice"] else f'says "{words}"'
+    return f"only for you, until `experience rules export {short(rule['id'])}`. The file {theirs}"
 
 
 def _print_left_out(found: Json) -> None:

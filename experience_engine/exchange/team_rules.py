@@ -50,6 +50,14 @@ class TeamRules:
         known = filter(None, (self.lessons.get(id) for id in ids if id))
         return ids.count(None) + sum(lesson.status is Status.PROPOSED for lesson in known)
 
+    def differing(self, project: Project, rules: Sequence[Rule]) -> dict[str, Rule]:
+        """Returns the rules whose lessons have been changed on this machine, by the lessons' ids."""
+        ids = self.last_read(project.id).lessons
+        pairs = ((self.lessons.get(ids.get(rule.key, "")), rule) for rule in rules)
+        return {
+            lesson.id: rule for lesson, rule in pairs if lesson and not _says_the_same(lesson, rule, project)
+        }
+
     def update(self, project: str, rules: Sequence[Rule], now: float, own: Mapping[str, str]) -> None:
         """Proposes the new rules, and retires those that are gone.
 
@@ -123,6 +131,16 @@ class TeamRules:
         return next(
             (one for one in same if one.is_personal and one.status is Status.ACTIVE and not one.file), None
         )
+
+
+def _says_the_same(lesson: Lesson, rule: Rule, project: Project) -> bool:
+    """Tells whether the lesson is the rule word for word, or would be exported as it."""
+    if (lesson.advice, lesson.triggers) == (redact(rule.advice), rule.triggers):
+        return True
+    try:
+        return rule_from(replace(lesson, status=Status.ACTIVE), project).key == rule.key
+    except ExperienceError:
+        return False
 
 
 def rule_from(lesson: Lesson, project: Project) -> Rule:

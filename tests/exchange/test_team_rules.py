@@ -93,6 +93,14 @@ def test_a_rule_travels_through_git_and_speaks_only_while_it_is_trusted(xp, tmp_
         colleague.call("accept", id=changed["id"])
         assert colleague.before("terraform destroy")
 
+        colleague.call("edit", id=changed["id"], advice="Never run `tofu destroy`.")
+        listed = " ".join(colleague.run("rules").stdout.split())
+        assert 'The file says "Never run `terraform destroy`."' in listed
+        colleague.call("export_rules", folder=str(colleague.project))
+        assert [rule.advice for rule in parse(file.read_text())] == ["Never run `tofu destroy`."]
+        (exported,) = colleague.call("team_rules", folder=str(colleague.project))["rules"]
+        assert (exported["status"], exported["in_file"]) == ("active", None)
+
 
 def follow(engine, text):
     engine.team_rules.update(ROOT, parse(text), Story().now, {})
@@ -116,6 +124,16 @@ def test_no_evidence_lets_an_untrusted_rule_speak(engine):
     teach(engine, Story().runs("make deploy"))
     teach(engine, *(Story().fails("make deploy", "make: *** Error 2") for _ in range(6)))
     assert {lesson.status for lesson in engine.lessons if lesson.file} == {Status.PROPOSED}
+    assert "from CI" not in told(engine, "make deploy")
+
+
+@pytest.mark.parametrize("claim", ["failure", "wish"])
+def test_an_untrusted_rule_that_was_put_aside_does_not_come_back_trusted(engine, claim):
+    follow(engine, FILE.replace('CI."', f'CI."\nclaim = "{claim}"'))
+    for lesson in engine.lessons:
+        steering.archive(engine, lesson.id, Story().now)
+    teach(engine, *(Story().fails("make deploy", "make: *** Error 2").runs("make ship") for _ in range(4)))
+    teach(engine, *(Story().runs("make deploy").says("Never run `make deploy`.") for _ in range(2)))
     assert "from CI" not in told(engine, "make deploy")
 
 

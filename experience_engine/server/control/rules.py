@@ -6,6 +6,7 @@ import os
 import time
 
 from experience_engine import steering, views
+from experience_engine.core.actions import ActionKind
 from experience_engine.core.errors import ExperienceError
 from experience_engine.core.events import Project, Session
 from experience_engine.core.lessons import Lesson, Status
@@ -28,6 +29,7 @@ def team_rules(daemon: Daemon, folder: str) -> object:
     lines = {rule.key: rule.line for rule in state.rules}
     keys = sorted(read.lessons, key=lambda key: lines.get(key, 0))
     lessons = filter(None, (engine.lessons.get(read.lessons[key]) for key in keys))
+    differing = engine.team_rules.differing(project, state.rules)
     return {
         "file": os.path.join(project.root, RULES_FILE),
         "fault": state.fault,
@@ -36,6 +38,7 @@ def team_rules(daemon: Daemon, folder: str) -> object:
             | {
                 "version": steering.version_of(lesson),
                 "objection": objection_to_rule(lesson.advice, lesson.triggers),
+                "in_file": differing[lesson.id].advice if lesson.id in differing else None,
             }
             for lesson in lessons
         ],
@@ -59,10 +62,11 @@ def export_rules(daemon: Daemon, folder: str, ids: tuple[str, ...] = (), everyth
 
     def export(engine: Engine) -> views.Json:
         before = rules_file.read(project.root)
-        rules_file.parse(before)
+        in_file = rules_file.parse(before)
         rules_watcher(daemon).take_in(project)
         named = [steering.find(engine, id) for id in ids]
-        rules, skipped = _rules_from(named or _unnamed(engine, project.id, everything), project)
+        chosen = named or _unnamed(engine, project.id, everything) + _edited(engine, project, in_file)
+        rules, skipped = _rules_from(chosen, project)
         if skipped and named:
             raise ExperienceError(f"Nothing was exported. {' '.join(skipped)}")
         read = engine.team_rules.last_read(project.id)
@@ -102,6 +106,14 @@ def _unnamed(engine: Engine, project: str, everything: bool) -> list[Lesson]:
         if everything or lesson.is_personal
     ]
     return sorted(found, key=lambda lesson: (lesson.advice.lower(), lesson.id))
+
+
+def _edited(engine: Engine, project: Project, in_file: list[Rule]) -> list[Lesson]:
+    """Finds the file's rules that the person has changed, and not those that evidence has narrowed."""
+    edited = {action.lesson for action in engine.actions if action.kind is ActionKind.EDITED}
+    ids = [id for id in engine.team_rules.differing(project, in_file) if id in edited]
+    lessons = filter(None, map(engine.lessons.get, ids))
+    return [lesson for lesson in lessons if lesson.file == RULES_FILE and lesson.status is Status.ACTIVE]
 
 
 def _rules_from(lessons: list[Lesson], project: Project) -> tuple[dict[str, Rule], list[str]]:
