@@ -19,10 +19,15 @@ _WORD = r"[^\s/\\`\"]+"
 _FOLDER = rf"{_WORD}(?: {_WORD}){{0,3}}[/\\]"
 """A folder's name may have spaces: `Ann van der Berg/`."""
 _LAST_PART = r"(?:[^\s/\\`\",;]*[^\s/\\`\",;.:!?)'](?: [A-ZÀ-Þ][\w'’-]*(?:\.\w+)?)*)?"
+_IN_HOME = (
+    rf"(?:~\w*|\$\{{?HOME\}}?|/Users|/home|[A-Za-z]:\\Users)[/\\](?:{_FOLDER})*(?!{_FOLDER})"
+    rf"(?:[\w'’-]+ ){{1,3}}(?=[A-ZÀ-Þ]|[\w-]+\.\w){_LAST_PART}"
+)
+"""People put spaces in their own names and files', so a name or an extension that soon follows goes too."""
 _PERSONAL = re.compile(
     rf"(?<=`){_ROOT}[^`\n/\\]+[/\\][^`\n]*(?=`)|(?<=\"){_ROOT}[^\"\n]+(?=\")"
     r"|\w+://[^\s`]+|(?<![\w.+-])[\w.+-]+@[\w-]+\.[\w.-]*\w"
-    rf"|(?<![\w*./\\)}}>…-]){_ROOT}(?=[\w.])(?!dev/null\b)(?:{_FOLDER})*{_LAST_PART}"
+    rf"|(?<![\w*./\\)}}>…-])(?:{_IN_HOME}|{_ROOT}(?=[\w.])(?!dev/null\b)(?:{_FOLDER})*{_LAST_PART})"
 )
 _IN_PROJECT = re.compile(
     r"(?<=`)[\w.*@-]+[/\\][^`\n]*(?=`)"

@@ -58,6 +58,8 @@ def test_a_principle_about_a_path_stays_home(trigger):
         "`/Users/Ann van der Smithson/My Work/x.cs`",
         "C:\\Users\\Ann O'Smithson\\src\\x.cs",
         "/home/Ann Smithson",
+        "/Users/Ann van der Smithson",
+        "~/My Documents/tax 2024 smithson.pdf",
         "~/clients/Smithson & Co/notes.md",
         "$HOME/smithson/x",
         "clients/Ann Smithson/notes.md",
