@@ -1,6 +1,7 @@
 """What a person can do to the memory. The command line, the dashboard and the APIs all come through here."""
 
 from experience_engine.steering.lookup import find, version_of
+from experience_engine.steering.paths import within_project
 from experience_engine.steering.purging import purge, purge_project
 from experience_engine.steering.reviewing import accept, reject, reopen
 from experience_engine.steering.standing import archive, feedback, forget, pin, restore
@@ -22,4 +23,5 @@ __all__ = [
     "restore",
     "triggers_after_edit",
     "version_of",
+    "within_project",
 ]

@@ -14,6 +14,7 @@ from experience_engine.learning import notes, review
 from experience_engine.learning.merging import with_triggers
 from experience_engine.learning.plain_words import triggers_in
 from experience_engine.steering.lookup import find
+from experience_engine.steering.paths import within_project
 from experience_engine.steering.saving import save
 
 Given = Trigger | tuple[Trigger, ...] | None
@@ -24,7 +25,7 @@ def remember(engine: Engine, text: str, project: str, trigger: Given, now: float
     """Adds a rule, which with no project holds everywhere. With no trigger, one is read from its words."""
     proposal = notes.note(text, project, known_commands=engine.history.commands(project))
     if trigger:
-        proposal = replace(proposal, triggers=_as_tuple(trigger))
+        proposal = replace(proposal, triggers=within_project(engine, project, _as_tuple(trigger)))
     result = engine.learner.propose(proposal, now)
     if result.lesson is None:
         raise ExperienceError(f"The rule was not kept: {result.decision.reason}. Change that, and try again.")
@@ -54,7 +55,7 @@ def triggers_after_edit(engine: Engine, lesson: Lesson, words: str, given: Given
     With none given, triggers that the old words named follow the new words, and any others stay.
     """
     if given:
-        return _as_tuple(given)
+        return within_project(engine, lesson.project, _as_tuple(given))
     if given is None and words == lesson.advice:
         return lesson.triggers
     known = engine.history.commands(lesson.project)

@@ -10,7 +10,7 @@ from experience_engine.core.errors import ExperienceError
 from experience_engine.core.events import DAY
 from experience_engine.core.lessons import Evidence, Status, Tier, Verdict
 from experience_engine.core.moves import Action
-from experience_engine.core.triggers import CommandTrigger
+from experience_engine.core.triggers import CodeTrigger, CommandTrigger, PathTrigger
 from experience_engine.demo import history, singletons
 from experience_engine.demo.player import play_all
 from experience_engine.learning.plain_bans import command_trigger
@@ -36,6 +36,15 @@ def learned(engine, times=1):
 
 def rule(engine, words, command=""):
     return steering.remember(engine, words, ROOT, command_trigger(command) if command else None, now())
+
+
+def test_a_full_path_inside_the_project_fires_like_a_relative_one(engine):
+    lesson = steering.remember(engine, "It is generated.", ROOT, PathTrigger(f"{ROOT}/gen"), now())
+    assert "generated" in told_of_edit(engine, "gen/a.py", "x = 1")
+    steering.edit(engine, lesson.id, None, CodeTrigger(("eval",), files=(f"{ROOT}/src/*.py",)), now())
+    assert "generated" in told_of_edit(engine, "src/a.py", "eval(x)")
+    outside = steering.edit(engine, lesson.id, None, PathTrigger(f"{ROOT}-old/gen"), now())
+    assert outside.triggers == (PathTrigger(f"{ROOT}-old/gen"),)
 
 
 def test_an_edit_of_a_lesson_for_all_projects_is_heard_in_all(engine):

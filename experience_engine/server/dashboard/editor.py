@@ -59,7 +59,8 @@ def _preview_draft(daemon: Daemon, form: _Draft) -> Reply:
             triggers = steering.triggers_after_edit(engine, lesson, form.advice, _given(form, lesson))
         else:
             project = project_from(engine, form.project)
-            triggers = _given(form, None) or triggers_in(form.advice, engine.history.commands(project))
+            given = steering.within_project(engine, project, _given(form, None) or ())
+            triggers = given or triggers_in(form.advice, engine.history.commands(project))
     except ExperienceError as error:
         return fragment(daemon, "draft.html", {"hint": str(error)})
     if not triggers and not form.advice.strip():
