@@ -15,6 +15,7 @@ from experience_engine.engine import Engine
 from experience_engine.exchange.principles import share
 from experience_engine.server.daemon import Daemon
 from experience_engine.server.dashboard.pages import LessonForm, Reply, action, fragment
+from experience_engine.server.dashboard.rendering import system
 
 Change = Callable[[Engine, str, float], object]
 
@@ -28,7 +29,13 @@ def what_happens(lesson: Lesson, daemon: Daemon) -> str:
         return "Agents hear nothing until you run `experience resume`."
     conditions = ", or ".join(trigger.describe() for trigger in lesson.triggers[:2])
     when = f"It speaks on {conditions}{', and more' * (len(lesson.triggers) > 2)}. " if conditions else ""
-    return when + effect(lesson, daemon.settings)
+    return when + effect(lesson, daemon.settings) + _limits(lesson)
+
+
+def _limits(lesson: Lesson) -> str:
+    host = f" for {lesson.host.capitalize()}" * bool(lesson.host)
+    machine = f" on {system(lesson.machine)}" * bool(lesson.machine)
+    return f" This holds only{host}{machine}." if host or machine else ""
 
 
 def _button(name: str, change: Change, done: str) -> Route:

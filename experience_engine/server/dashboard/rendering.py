@@ -45,7 +45,21 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.globals["base"] = BASE
-    filters = (prose, sentence, rule, quotation, gist, ago, day, moment, number, count, duration)
+    filters = (
+        prose,
+        sentence,
+        rule,
+        quotation,
+        unlike,
+        gist,
+        system,
+        ago,
+        day,
+        moment,
+        number,
+        count,
+        duration,
+    )
     environment.filters.update({function.__name__: function for function in filters})
     return environment
 
@@ -75,9 +89,20 @@ def quotation(advice: str) -> str:
     return advice.removeprefix(rule(advice)).strip()
 
 
+def unlike(text: str, other: str) -> str:
+    """Returns the lines that `other` lacks, so that a mistake and its fix differ at a glance."""
+    shared = set(map(str.strip, other.splitlines()))
+    own = [line for line in map(str.strip, text.splitlines()) if line and line not in shared]
+    return "\n".join(own) or text
+
+
 def gist(said: str) -> str:
     """Returns what an agent was told, without the label and the id around it."""
     return found[1] if (found := _LABELLED.match(said)) else said
+
+
+def system(machine: str) -> str:
+    return "macOS" if machine == "darwin" else machine.capitalize()
 
 
 def ago(at: float, now: float) -> str:
