@@ -2,9 +2,15 @@ import subprocess
 import sys
 
 import httpx
+import pytest
 from playwright.sync_api import expect
 
 from experience_engine.server.dashboard.sign_ins import TICKET_SECONDS, VISIT_SECONDS, SignIns
+
+
+@pytest.fixture
+def xp(shared_product):
+    return shared_product
 
 
 def test_a_visitor_who_is_not_signed_in_sees_only_how_to(page, xp):
@@ -56,7 +62,7 @@ def test_a_link_works_once_and_signing_out_ends_the_visit(page, xp):
 
 def test_a_change_needs_the_key_and_our_own_origin_as_well_as_the_cookie(sign_in, page, xp):
     sign_in()
-    id = xp.json("remember", "A rule.")["id"]
+    id = xp.call("remember", text="A rule.")["id"]
     (cookie,) = page.context.cookies()
     key = {"X-Dashboard-Key": page.evaluate("localStorage.dashboardKey")}
     headers = {"Cookie": f"{cookie['name']}={cookie['value']}"}

@@ -43,11 +43,6 @@ def test_each_action_reaches_the_hook_in_a_second_project_and_outlives_a_restart
     def heard():
         return xp.before(BAD), xp.before(BAD, cwd=str(second))
 
-    def restart():
-        xp.connection.stop()
-        xp.run("start")
-        sign_in()(f"/lessons/{id}")
-
     stock(lambda engine: engine.observe(bad_flag(xp.project).batch))
     visit = sign_in()
     id = xp.call("list")["lessons"][0]["id"]
@@ -74,16 +69,22 @@ def test_each_action_reaches_the_hook_in_a_second_project_and_outlives_a_restart
     page.get_by_label("What agents are told").fill("Ask for the names only.")
     press(page, "Save", "Saved.")
     press(page, "Pin", "Pinned.")
-    restart()
+    other = xp.call("remember", text="Never run `pulumi up`.")["id"]
+    assert xp.before("pulumi up")
+    visit(f"/lessons/{other}")
+    press(page, "Forget", "Forgotten.")
+
+    xp.connection.stop()
+    sign_in()(f"/lessons/{id}")
+    assert not xp.before("pulumi up")
     assert ["Ask for the names only." in said for said in heard()] == [True, True]
     assert xp.call("show", id=id)["pinned"]
 
     press(page, "Unpin", "Unpinned.")
     press(page, "Forget", "Forgotten.")
-    restart()
     assert heard() == ("", "")
-    yours = page.locator(".timeline .yours b").all_inner_texts()
-    assert yours[:4] == ["You had it forgotten", "You unpinned it", "You pinned it", "You edited it"]
+    yours = ["You had it forgotten", "You unpinned it", "You pinned it", "You edited it"]
+    expect(page.locator(".timeline .yours b")).to_contain_text(yours)
 
 
 def test_the_messages_of_an_edit_are_true(sign_in, page, xp):

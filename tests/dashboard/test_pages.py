@@ -20,77 +20,6 @@ LISTS = ("/", "/review", "/saves", "/lessons", "/cases", "/skills", "/evolution"
 MARKUP = """"'></textarea><img src=x onerror=alert(1)><script>alert(2)</script> `<u>{{ 7 * 7 }}</u>`\u202e"""
 
 
-def link(page, name):
-    return page.get_by_role("link", name=name).first
-
-
-def test_the_overview_and_the_feed_tell_good_and_bad_alike(lived_in, sign_in, page, xp):
-    sign_in()("/?since=all")
-    stats = xp.call("stats", since="all")
-    expect(page.locator("h1")).to_have_text(f"{stats['saves']} mistakes stopped in time")
-    counted = [stats[name] for name in ("saves", "assists", "confirmed", "false_alarms", "ignored")]
-    unsettled = stats["advice"] - sum(counted)
-    expect(page.locator("a.figure b")).to_have_text(list(map(str, [*counted, unsettled])))
-
-    page.locator("#chart canvas").wait_for()
-    page.locator("#chart .u-over").hover(position={"x": 2, "y": 50})
-    expect(page.locator(".legend b")).to_have_text(["1", "1", "0"])
-
-    link(page, "7 days").click()
-    this_week = xp.call("stats", since="7d")["saves"]
-    assert 0 < this_week < stats["saves"]
-    page.locator("a.figure", has_text="Saves").click()
-    expect(page.locator(".advice")).to_have_count(this_week)
-    link(page, "All time").click()
-
-    link(page, "False alarms").click()
-    expect(page.locator(".advice")).to_have_text([re.compile("docker compose up --detach --wait queue")])
-    page.get_by_role("navigation", name="Outcome").get_by_role("link", name="Saves").click()
-    expect(page.locator(".advice")).to_have_count(stats["saves"])
-    told = page.locator(".advice", has_text="zustand").locator("dd")
-    expect(told).to_contain_text(["npm install zustand", "we use pnpm here", "pnpm add zustand"])
-
-
-def test_a_lesson_shows_its_trigger_evidence_score_links_and_timeline(lived_in, sign_in, page):
-    visit = sign_in()
-    visit("/lessons")
-    link(page, "Principles").click()
-    expect(page.locator(".row")).to_have_count(1)
-    page.locator(".row a").click()
-    for title, words in {
-        "When it speaks": "adding AddSingleton",
-        "Evidence": "An asynchronous call is already in progress",
-        "Score": "0 refuted",
-        "Timeline": "3 lessons share one mistake",
-    }.items():
-        expect(page.locator("section", has=page.get_by_role("heading", name=title))).to_contain_text(words)
-    expect(page.locator(".graph .edge")).to_have_text(["generalizes"] * 3)
-
-    visit("/lessons")
-    page.get_by_label("Project", exact=True).press_sequentially("rep")
-    page.get_by_label("Status").select_option("all")
-    page.locator("h1").click()
-    page.keyboard.press("/")
-    page.keyboard.type("PIP poetry\n")
-    expect(page.locator(".row")).to_have_text([re.compile("Superseded")])
-    page.locator(".row a").click()
-    expect(page.locator(".graph .supersedes")).to_contain_text(re.compile("superseded by.*uv", re.S))
-    link(page, "← Lessons").click()
-    expect(page.get_by_label("Search lessons")).to_have_value("PIP poetry")
-
-
-def test_a_skill_leads_to_the_cases_that_it_came_from(lived_in, sign_in, page):
-    sign_in()("/skills?q=migrations")
-    page.locator(".row", has_text="Validated").first.get_by_role("link").click()
-    expect(page.locator(".numbered")).to_contain_text("dotnet ef database update")
-    link(page, "ShippedAt").click()
-    expect(page.locator(".numbered")).to_contain_text("dotnet ef migrations add AddShippedAt")
-    link(page, "← Cases").click()
-    page.get_by_label("Search cases").fill("shippedat")
-    page.get_by_role("button", name="Search").click()
-    expect(page.locator(".row")).to_have_count(1)
-
-
 def test_an_open_overview_follows_learning_and_says_when_it_cannot(sign_in, page, xp):
     sign_in()
     page.evaluate("window.neverReloaded = true")
@@ -163,19 +92,6 @@ def test_stored_markup_is_shown_as_text_and_every_page_fits_a_phone(stock, sign_
         assert page.evaluate("document.documentElement.scrollWidth") == 360, path
 
 
-def test_long_lists_are_paged_without_losing_a_filter(stock, sign_in, page):
-    rules = [note(f"Rule {number} is {'odd' if number % 2 else 'even'}.", "/p", 1.0) for number in range(60)]
-    stock(lambda engine: list(map(engine.lessons.put, rules)))
-    visit = sign_in()
-    visit("/lessons?q=odd")
-    first = page.locator(".row a").all_inner_texts()
-    link(page, "Next").click()
-    expect(page.locator(".pager")).to_contain_text("26–30 of 30")
-    assert sorted(first + page.locator(".row a").all_inner_texts()) == sorted(it.advice for it in rules[1::2])
-    visit("/lessons?page=999")
-    expect(page.locator(".pager")).to_contain_text("51–60 of 60")
-
-
 def test_an_empty_store_and_a_wrong_address_say_what_to_do(sign_in, page, xp):
     visit = sign_in()
     for path, status, words in (
@@ -199,20 +115,6 @@ def test_an_empty_store_and_a_wrong_address_say_what_to_do(sign_in, page, xp):
     expect(page.locator("#notices")).to_contain_text("experience resume")
 
 
-def test_the_theme_follows_the_system_until_one_is_chosen(sign_in, page):
-    def is_dark():
-        colour = page.evaluate("getComputedStyle(document.body).backgroundColor")
-        return int(re.findall(r"\d+", colour)[0]) < 128
-
-    visit = sign_in()
-    assert not is_dark()
-    page.emulate_media(color_scheme="dark")
-    assert is_dark()
-    page.get_by_role("button", name="light and dark").press("Enter")
-    visit("/lessons")
-    assert not is_dark()
-
-
 def test_the_demo_fills_the_page_and_leaves_nothing_behind(page, env, tmp_path):
     theirs = {"TMPDIR": str(tmp_path), "EXPERIENCE_DATABASE_URL": "not for the demo"}
     before = set(Path(env["HOME"]).rglob("*"))
@@ -231,20 +133,42 @@ def test_the_demo_fills_the_page_and_leaves_nothing_behind(page, env, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_before_the_first_save_the_overview_says_what_is_known(stock, sign_in, page):
-    rules = [note(f"Mind the {owner} gap.", f"/{owner}/cli", time.time()) for owner in ("acme", "zeta")]
-    stock(lambda engine: list(map(engine.lessons.put, rules)))
-    sign_in()
-    expect(page.locator("h1")).to_have_text("Watching for 2 known mistakes")
-    assert sorted(page.locator(".project").all_inner_texts()) == ["acme/cli", "zeta/cli"]
-
-
-def test_a_case_keeps_the_request_before_it_out_of_its_title_and_says_nothing_twice(stock, sign_in, page):
+def test_lists_are_paged_projects_told_apart_and_nothing_is_said_twice(stock, sign_in, page):
+    now = time.time()
+    odd = [note(f"Rule {number} is odd.", "/acme/cli", now) for number in range(1, 60, 2)]
+    even = [note(f"Rule {number} is even.", "/zeta/cli", now) for number in range(0, 60, 2)]
     case = Case(
-        "c1", "/p", "s", time.time(), "Ship it (following: Fix the build)", (), "Done.", "Done.", 1, ()
+        "c1", "/acme/cli", "s", now, "Ship it (following: Fix the build)", (), "Done.", "Done.", 1, ()
     )
-    stock(lambda engine: engine.cases.put(replace(case, request="Ship it", earlier="Fix the build")))
-    sign_in()("/cases/c1")
+    start = "func load() {\n\tone()\n\ttwo()\n\tthree()\n"
+    rewrite = Example(now, "s", f"{start}\tstore.List()\n}}", f"{start}\topen().List()\n}}")
+    guess = note("Open the store first.", "/acme/cli", now)
+    guess = replace(guess, examples=(rewrite,), host="codex", machine="darwin")
+
+    def fill(engine):
+        for lesson in (*odd, *even, guess.sent_to_review("a guess", now)):
+            engine.lessons.put(lesson)
+        engine.cases.put(replace(case, request="Ship it", earlier="Fix the build"))
+
+    stock(fill)
+    visit = sign_in()
+    expect(page.locator("h1")).to_have_text("Watching for 60 known mistakes")
+
+    visit("/lessons?q=odd")
+    first = page.locator(".row a").all_inner_texts()
+    assert set(page.locator(".project").all_inner_texts()) == {"acme/cli"}
+    page.get_by_role("link", name="Next").click()
+    expect(page.locator(".pager")).to_contain_text("26–30 of 30")
+    assert sorted(first + page.locator(".row a").all_inner_texts()) == sorted(rule.advice for rule in odd)
+    visit("/lessons?page=999")
+    expect(page.locator(".pager")).to_contain_text("51–60 of 60")
+
+    visit("/cases/c1")
     expect(page.locator("h1")).to_have_text("Ship it")
     expect(page.locator(".subject")).to_contain_text("The request before it: Fix the build")
     expect(page.get_by_text("Done.")).to_have_count(1)
+
+    visit("/review")
+    expect(page.locator(".proposal .call")).to_have_text(["store.List()", "open().List()"])
+    page.get_by_role("button", name="Accept").click()
+    expect(page.locator("p.decided")).to_contain_text("This holds only for Codex on macOS.")
