@@ -32,6 +32,7 @@ def remove_folders(removed: list[FileEdit]) -> None:
     for edit in removed:
         with suppress(OSError):  # it holds something that is not ours
             edit.path.parent.rmdir()
+            edit.path.parent.parent.rmdir()
 
 
 def _found(host: Host, env: Environment) -> dict[Path, str | None]:
