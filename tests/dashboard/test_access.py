@@ -1,11 +1,13 @@
 import subprocess
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
 from playwright.sync_api import expect
 
-from experience_engine.server.dashboard.sign_ins import TICKET_SECONDS, VISIT_SECONDS, SignIns
+from experience_engine.server.dashboard.sign_ins import TICKET_SECONDS, VISIT_SECONDS, SignIns, sign_ins_of
 
 
 @pytest.fixture
@@ -89,6 +91,18 @@ def test_tickets_and_visits_expire():
     visit = sign_ins.exchange(sign_ins.ticket(0), 1)
     assert sign_ins.visit(visit.cookie, VISIT_SECONDS) == visit
     assert sign_ins.visit(visit.cookie, VISIT_SECONDS + 1) is None
+
+
+def test_two_first_requests_at_once_share_their_tickets(monkeypatch):
+    both_inside = threading.Barrier(2, timeout=60)
+
+    def meet(self):
+        both_inside.wait()
+
+    monkeypatch.setattr(SignIns, "__init__", meet)
+    with ThreadPoolExecutor(2) as threads:
+        first, second = threads.map(sign_ins_of, [object()] * 2)
+    assert first is second
 
 
 def test_the_command_hands_its_link_to_the_browser(xp, tmp_path):

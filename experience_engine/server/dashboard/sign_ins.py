@@ -5,7 +5,6 @@ from __future__ import annotations
 import secrets
 import threading
 from dataclasses import dataclass
-from functools import cache
 
 from experience_engine.core.events import DAY
 from experience_engine.server.daemon import Daemon
@@ -56,6 +55,9 @@ class SignIns:
             self._visits.pop(cookie, None)
 
 
-@cache
+_by_daemon: dict[Daemon, SignIns] = {}
+
+
 def sign_ins_of(daemon: Daemon) -> SignIns:
-    return SignIns()
+    # `functools.cache` could give two threads one each, and lose a ticket, as an open page reconnects.
+    return _by_daemon.setdefault(daemon, SignIns())
