@@ -248,9 +248,20 @@ def use_setup(product):
     product.token = product.run("token").strip()
 
 
+def just_evolved(export, folder):
+    """Copies an export with its evolutions dated now, so that none is due to expire its old mistakes."""
+    entries = [json.loads(line) for line in export.read_text("utf-8").splitlines()]
+    for entry in entries:
+        if entry.get("kind") == "evolution":
+            entry["record"]["at"] = time.time()
+    copy = folder / export.name
+    copy.write_text("".join(f"{json.dumps(entry)}\n" for entry in entries))
+    return copy
+
+
 def use_exchange(product):
     """Returns the id of a principle."""
-    product.json("import EXPORT --json", STORES / "release-1.jsonl")
+    product.json("import EXPORT --json", just_evolved(STORES / "release-1.jsonl", product.home))
     product.json("import PRINCIPLE --json", STORES / "release-1-principle.json")
     principle = product.json("list --tier 0 --status all --json")[0]["id"]
     product.json("share ID", principle)
