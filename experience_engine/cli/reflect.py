@@ -37,7 +37,7 @@ def _show(requests: list[Json]) -> None:
         heading(f"Request {number} of {len(requests)}, for {project_label(request['project'])}")
         click.echo(clean(request["prompt"]))
     if not requests:
-        say("Nothing waits for a model.")
+        say("Nothing would be sent.")
         return
     size = sum(len(request["prompt"].encode()) for request in requests)
     tokens = sum(request["tokens"] for request in requests)

@@ -27,16 +27,16 @@ class UnusableAnswerError(ExperienceError):
     """Nothing of the answer can be used."""
 
 
-class _Shape(BaseModel):
+class _FrozenModel(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True, str_max_length=2000)
 
 
-class Quote(_Shape):
+class Quote(_FrozenModel):
     message: str
     words: str
 
 
-class _WithTriggers(_Shape):
+class _WithTriggers(_FrozenModel):
     triggers: tuple[Trigger, ...] = Field(default=(), max_length=MAX_TRIGGERS)
 
     @field_validator("triggers", mode="before")
@@ -61,21 +61,21 @@ class Update(_WithTriggers):
     said: tuple[Quote, ...] = ()
 
 
-class Merge(_Shape):
+class Merge(_FrozenModel):
     lessons: tuple[str, ...]
     advice: str
 
 
-class Drop(_Shape):
+class Drop(_FrozenModel):
     lesson: str
 
 
-class Lift(_Shape):
+class Lift(_FrozenModel):
     lesson: str
     said: tuple[Quote, ...]
 
 
-class SkillName(_Shape):
+class SkillName(_FrozenModel):
     skill: str
     name: str
     description: str

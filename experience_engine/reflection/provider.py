@@ -77,9 +77,14 @@ class Consultation:
         outcomes: list[Outcome] = []
         request: Request | None = first
         while request:
-            with self.writing() as now:
-                # Counted first, so that neither a failure nor a crash makes a request free.
-                self.budget.charge_request(tokens_in(request), now)
+            try:
+                with self.writing() as now:
+                    # Counted first, so that neither a failure nor a crash makes a request free.
+                    self.budget.charge_request(tokens_in(request), now)
+            except CapReachedError:
+                if not outcomes:
+                    raise
+                break  # only the second try is left out: what the first one changed must still be told
             reply = self.brain.ask(request.prompt, answer_schema())
             with self.writing() as now:
                 self.budget.charge_reply(tokens(reply), now)

@@ -157,8 +157,14 @@ class Reflector:
 
     def is_current(self, request: Request) -> bool:
         """Tells whether nothing that a request shows has been erased or excluded since it was made."""
-        cited = (shown.episode.id for shown in request.excerpts.shown.values())
-        return self._may_send(request.project) and all(map(self.episodes.get, cited))
+        cited = (shown.episode for shown in request.excerpts.shown.values())
+        are_kept = all(self.episodes.get(episode.id) and self._is_in_bounds(episode) for episode in cited)
+        return are_kept and self._may_send(request.project)
+
+    def is_answered(self, request: Request) -> bool:
+        """Tells whether some model has dealt with any of a request's subjects since it was made."""
+        subjects = set(request.subjects)
+        return any(past.is_usable and not subjects.isdisjoint(past.subjects) for past in self.reflections)
 
 
 def _needs_model(lesson: Lesson, project: str) -> bool:

@@ -85,6 +85,32 @@ def test_nothing_is_sent_until_a_model_is_chosen_and_then_what_was_shown_is_sent
     assert spent["tokens_today"] > shown["tokens"]
 
 
+def test_reflect_tells_what_was_changed_refused_and_set_aside_and_an_agent_is_not_asked_it_again(xp):
+    def partly_invented(prompt):
+        if "What the verifier objected to" in prompt:
+            return answer()
+        invented = {"claim": "wish", "advice": "Use tabs.", "said": [{"message": "M9", "words": "use tabs"}]}
+        return answer(new=[*json.loads(teacher(prompt)).get("new", ()), invented])
+
+    with FakeProvider() as fake:
+        xp.configure(f'brain_provider = "ollama"\nollama_url = "{fake.url}"\nbrain_daily_cap = 5')
+        fake.answer = partly_invented
+        xp.learn(Story(xp.project, time.time() - 60).says("Add a cart"))
+        assert xp.call("request_for_agent", folder=str(xp.project))
+        assert xp.json("reflect") == {"requests": 2, "changes": [], "rejected": 1, "stopped": ""}
+        assert xp.call("request_for_agent", folder=str(xp.project)) is None
+
+        fake.answer = lambda prompt: "Sure!"
+        xp.learn(Story(xp.project, time.time() - 50).says("Add a till"))
+        assert "no usable answer" in xp.run("reflect", check=False).stderr
+        assert "Change brain_model" in xp.call("reflect")["stopped"]
+
+        fake.answer = partly_invented  # the cap leaves no room for its second try
+        xp.learn(correction(xp.project, hours_ago=0.01))
+        assert ADVICE in xp.run("reflect").stdout
+        assert len(fake.prompts) == 5
+
+
 def test_a_replay_asks_the_model_only_when_told_to_and_learns_without_hindsight(xp):
     first = correction(xp.project, hours_ago=5)
     for count in range(12):

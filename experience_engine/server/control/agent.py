@@ -66,11 +66,13 @@ def propose_for_agent(
 
 
 def request_for_agent(daemon: Daemon, folder: str) -> object:
-    """Gives the same request until it is answered."""
+    """Gives the same request until it is answered, by the agent or by a provider."""
     project, reflector = _project(daemon, folder).id, daemon.engine.reflector
     with daemon.lock:
         requests = _fetched.setdefault(daemon, {})
-        if project not in requests or not reflector.is_current(requests[project]):
+        fetched = requests.get(project)
+        if fetched is None or not reflector.is_current(fetched) or reflector.is_answered(fetched):
+            requests.pop(project, None)
             # The user's rules for every project come last.
             waiting = reflector.waiting(project) or reflector.waiting("")
             if not waiting:

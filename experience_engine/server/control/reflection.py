@@ -24,7 +24,8 @@ def reflect(daemon: Daemon, project: str = "") -> object:
             "No language model is set. Ask your agent to use its `reflect` skill, "
             "or choose a model with `experience setup`."
         )
-    for name in _projects(daemon, project):
+    projects = _projects(daemon, project)
+    for name in projects:
         try:
             outcomes = reflect_once(daemon, brain, name)
         except CapReachedError as cap:
@@ -37,10 +38,22 @@ def reflect(daemon: Daemon, project: str = "") -> object:
             return {
                 "requests": len(outcomes),
                 "changes": changes,
-                "rejected": outcomes[-1].rejected,
+                "rejected": sum(outcome.rejected for outcome in outcomes if not outcome.fault),
                 "stopped": "",
             }
-    return {"requests": 0, "changes": [], "rejected": 0, "stopped": ""}
+    return {"requests": 0, "changes": [], "rejected": 0, "stopped": _set_aside(daemon, projects)}
+
+
+def _set_aside(daemon: Daemon, projects: list[str]) -> str:
+    """Explains what still waits when the configured model has nothing more to read. Empty if nothing does."""
+    with daemon.lock:
+        if not any(daemon.engine.reflector.waiting(name) for name in projects):
+            return ""
+    setting = "brain_command" if daemon.settings.brain_provider == "command" else "brain_model"
+    return (
+        "Some history got no usable answer from this model, and is not sent to it again. "
+        f"Change {setting}, or ask your agent to use its `reflect` skill."
+    )
 
 
 def preview_requests(daemon: Daemon, project: str = "") -> object:
