@@ -158,7 +158,10 @@ EXAMPLES = {
         advice="Use `pnpm add` here, not `npm install`",
         fires_on=runs("npm i react"),
         spares=runs("pnpm add react"),
-        ignores=fixed("mypy src", "src/a.py:1:2: error: bad type", "pyright src"),
+        ignores=[
+            *fixed("mypy src", "src/a.py:1:2: error: bad type", "pyright src"),
+            *fixed("just lint", "error: Recipe `lint` gave up", "just lint-docs"),
+        ],
     ),
     "wrong_value": lambda: Example(
         catches=fixed("git log origin/master", "fatal: ambiguous 'origin/master'", "git log origin/main"),

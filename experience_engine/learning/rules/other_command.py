@@ -27,6 +27,8 @@ def propose(failed: FailedCall, past: Past) -> Proposal | None:
     if change.bad.only_looks or change.good.only_looks or change.bad.runs_own_code:
         return None
     good = change.good
+    if change.bad.is_check and good.name.startswith(change.bad.name):
+        return None  # a part of the check passed, as `lint:format` is of `lint`
     instead = ticked(" ".join((*good.wrappers[-1:], good.typed[0], *good.subcommand)))
     fault = f"Use {instead} here, not {command_name(change.base)}."
     verb = "".join(change.bad.subcommand[-1:])

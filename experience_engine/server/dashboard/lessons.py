@@ -57,7 +57,7 @@ def _lesson(request: PageRequest) -> Context:
     return {
         "lesson": lesson,
         "version": steering.version_of(lesson),
-        "effect": effect(lesson, request.daemon.settings),
+        "effect": effect(lesson, request.daemon.settings, request.daemon.engine.moves),
         "terms": rank(lesson, request.now),
         "score": score(lesson, request.now),
         "speaks_from": SPEAKS_FROM,
