@@ -14,7 +14,7 @@ from statistics import median
 from benchmarks.generated import ROOT, word
 from benchmarks.sandbox import BARE, Sandbox, report, sandbox
 from experience_engine.demo.script import Script
-from experience_engine.launcher import hook_command
+from experience_engine.ipc.launcher import hook_command
 
 CALLS = 5000
 RULES = 200

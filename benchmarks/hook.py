@@ -17,7 +17,7 @@ from benchmarks.sandbox import BARE, Sandbox, cpu_seconds, p99, report, sandbox
 from experience_engine.core.events import DAY
 from experience_engine.core.lessons import Status
 from experience_engine.engine import Engine
-from experience_engine.launcher import own_command
+from experience_engine.ipc.launcher import own_command
 from experience_engine.settings import Settings
 from experience_engine.storage.database import open_database
 from experience_engine.storage.store import Store

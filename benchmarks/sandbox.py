@@ -18,11 +18,11 @@ from typing import Any
 
 import psutil
 
-from experience_engine.connection import Connection
 from experience_engine.demo.script import Script
-from experience_engine.home import find_home
+from experience_engine.environment.home import find_home
 from experience_engine.hosts.claude.writing import transcript_of
-from experience_engine.launcher import hook_command, own_command
+from experience_engine.ipc.connection import Connection
+from experience_engine.ipc.launcher import hook_command, own_command
 
 BARE = [sys.executable, "-I", "-S", "-c", "pass"]
 _KEPT = ("LANG", "HF_HUB_", "SSL_", "FASTEMBED_")

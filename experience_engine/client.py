@@ -198,7 +198,7 @@ class Client:
             parts = urlsplit(self.base_url)
             kind = http.client.HTTPSConnection if parts.scheme == "https" else http.client.HTTPConnection
             return kind(parts.netloc, timeout=self.timeout)
-        from experience_engine.connection import Connection
+        from experience_engine.ipc.connection import Connection
 
         daemon, connection = Connection(), http.client.HTTPConnection("localhost")
         daemon.start()

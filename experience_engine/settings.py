@@ -14,7 +14,7 @@ from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, Settings
 from experience_engine.core.errors import ExperienceError
 from experience_engine.core.events import Project
 from experience_engine.core.host_names import HOST_NAMES
-from experience_engine.project_patterns import matches
+from experience_engine.environment.project_patterns import matches
 
 if TYPE_CHECKING:
     HostName = str

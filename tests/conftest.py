@@ -7,7 +7,7 @@ import pytest
 from hypothesis import settings
 
 from experience_engine.engine import Engine
-from experience_engine.home import find_home
+from experience_engine.environment.home import find_home
 from experience_engine.settings import Settings
 from experience_engine.storage.database import open_database
 from experience_engine.storage.store import Store, scratch_store

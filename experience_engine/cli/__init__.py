@@ -112,10 +112,10 @@ def main() -> None:
     except ExperienceError as error:
         sys.exit(f"Error: {clean(str(error))}")
     except OSError as error:
-        from experience_engine.faults import explain
+        from experience_engine.environment.faults import explain
 
         sys.exit(f"Error: {clean(explain(error))}")
     except Exception as error:
-        from experience_engine.faults import bug_report
+        from experience_engine.environment.faults import bug_report
 
         sys.exit(f"{bug_report(error)}\nThis is a bug in Experience Engine. Please report the lines above.")

@@ -10,7 +10,7 @@ import click
 
 from experience_engine.cli.lessons import Json, short, term_fields
 from experience_engine.cli.terminal import fields, json_option, print_json, say
-from experience_engine.connection import Connection
+from experience_engine.ipc.connection import Connection
 
 _LONGEST_FILE = 200_000
 

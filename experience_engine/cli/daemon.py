@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 import click
 
 from experience_engine.cli.terminal import ago, count, fields, json_option, print_json, say
-from experience_engine.connection import Connection
 from experience_engine.core.errors import ExperienceError
-from experience_engine.home import Home, find_home
+from experience_engine.environment.home import Home, find_home
+from experience_engine.ipc.connection import Connection
 
 if TYPE_CHECKING:
     from experience_engine.server.daemon import Daemon

@@ -9,7 +9,7 @@ import webbrowser
 import click
 
 from experience_engine.cli.terminal import json_option, print_json, say
-from experience_engine.connection import Connection
+from experience_engine.ipc.connection import Connection
 
 open_option = click.option("--no-open", is_flag=True, help="Only print the link.")
 

@@ -17,9 +17,9 @@ from experience_engine.core.events import Call
 from experience_engine.demo import history
 from experience_engine.demo.player import lived, play_all
 from experience_engine.engine import Engine
-from experience_engine.home import find_home
+from experience_engine.environment.home import find_home
 from experience_engine.hosts.base import Batch
-from experience_engine.launcher import hook_command
+from experience_engine.ipc.launcher import hook_command
 from experience_engine.server import serving
 from experience_engine.server.control.dashboard import dashboard
 from experience_engine.server.daemon import Daemon

@@ -8,7 +8,7 @@ from dataclasses import asdict
 import click
 
 from experience_engine.cli.terminal import json_option, print_json, say, table
-from experience_engine.home import find_home
+from experience_engine.environment.home import find_home
 from experience_engine.install.checks import checks
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from difflib import unified_diff
 
 from experience_engine.cli.terminal import say
-from experience_engine.home import Home
+from experience_engine.environment.home import Home
 from experience_engine.hosts.base import FileEdit
 from experience_engine.hosts.files import apply
 

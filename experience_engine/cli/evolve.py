@@ -6,7 +6,7 @@ import click
 
 from experience_engine.cli.lessons import day, short
 from experience_engine.cli.terminal import json_option, print_json, say, table
-from experience_engine.connection import Connection
+from experience_engine.ipc.connection import Connection
 
 
 @click.command()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from experience_engine.cli.lessons import TIERS, Json, day, short
 from experience_engine.cli.terminal import fields, say
-from experience_engine.connection import Connection
+from experience_engine.ipc.connection import Connection
 
 _MOST_SAMPLES = 3
 _NO_TRIGGER = "a session starts, a prompt is about it, or a call has one of its rare words"

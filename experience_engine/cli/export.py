@@ -13,8 +13,8 @@ import click
 
 from experience_engine.cli.lessons import project_argument
 from experience_engine.cli.terminal import clean, count
-from experience_engine.connection import Connection
 from experience_engine.core.errors import ExperienceError
+from experience_engine.ipc.connection import Connection
 
 
 @click.command()

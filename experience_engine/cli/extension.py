@@ -8,8 +8,8 @@ from typing import Any
 import click
 
 from experience_engine.cli.terminal import ago, count, heading, json_option, print_json, say, table
-from experience_engine.connection import Connection
-from experience_engine.shipped import shipped
+from experience_engine.environment.shipped import shipped
+from experience_engine.ipc.connection import Connection
 
 
 @click.command()

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from experience_engine.core.errors import ExperienceError
-from experience_engine.home import find_home
+from experience_engine.environment.home import find_home
 from experience_engine.hosts import HOSTS, find_transcripts, transcripts_under
 from experience_engine.install.profiles import history_folders
 from experience_engine.settings import Settings

@@ -11,8 +11,8 @@ import click
 
 from experience_engine.cli.lessons import short
 from experience_engine.cli.terminal import count, json_option, print_json, say
-from experience_engine.connection import Connection
 from experience_engine.core.errors import ExperienceError
+from experience_engine.ipc.connection import Connection
 
 Json = dict[str, Any]
 

@@ -11,9 +11,9 @@ import click
 
 from experience_engine.cli.histories import transcripts
 from experience_engine.cli.terminal import count, json_option, print_json, progress, say, table
-from experience_engine.connection import Connection
 from experience_engine.core.errors import ExperienceError
 from experience_engine.hosts import started_at
+from experience_engine.ipc.connection import Connection
 from experience_engine.settings import load_settings
 
 _BYTES_AT_A_TIME = 24 * 2**20

@@ -8,7 +8,7 @@ import click
 
 from experience_engine.cli.lessons import Json, day, lesson_table, project_argument, project_label
 from experience_engine.cli.terminal import json_option, print_json, say, table
-from experience_engine.connection import Connection
+from experience_engine.ipc.connection import Connection
 
 _STATUSES = ("active", "proposed", "silent", "archived", "superseded", "forgotten", "all")
 _SCREENFUL = 50

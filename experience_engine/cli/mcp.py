@@ -18,10 +18,10 @@ from pydantic import Field
 from experience_engine import __version__
 from experience_engine.cli.lessons import short
 from experience_engine.cli.terminal import count
-from experience_engine.connection import Connection
 from experience_engine.core.errors import ExperienceError
 from experience_engine.core.events import MARKER
 from experience_engine.hosts.base import MCP_SERVER
+from experience_engine.ipc.connection import Connection
 
 Folder = Annotated[str, Field(description="The project's folder, if it is not where this server started.")]
 

@@ -8,10 +8,10 @@ from contextlib import closing
 import click
 
 from experience_engine.cli.terminal import count, heading, say
-from experience_engine.connection import Connection
 from experience_engine.core.errors import ExperienceError
-from experience_engine.home import Home
+from experience_engine.environment.home import Home
 from experience_engine.install.extras import install_missing_extras
+from experience_engine.ipc.connection import Connection
 from experience_engine.providers import (
     BRAIN_PRESETS,
     EMBED_PRESETS,

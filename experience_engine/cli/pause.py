@@ -5,7 +5,7 @@ from __future__ import annotations
 import click
 
 from experience_engine.cli.terminal import say
-from experience_engine.home import find_home
+from experience_engine.environment.home import find_home
 
 
 @click.command()

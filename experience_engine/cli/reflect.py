@@ -6,7 +6,7 @@ import click
 
 from experience_engine.cli.lessons import Json, project_argument, project_label
 from experience_engine.cli.terminal import clean, count, heading, json_option, print_json, say
-from experience_engine.connection import Connection
+from experience_engine.ipc.connection import Connection
 
 
 @click.command()

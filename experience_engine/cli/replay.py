@@ -22,7 +22,7 @@ from experience_engine.cli.terminal import (
     say,
     table,
 )
-from experience_engine.home import find_home
+from experience_engine.environment.home import find_home
 from experience_engine.providers import make_brain
 from experience_engine.providers.base import Brain
 from experience_engine.replay import Replay, Report, from_files

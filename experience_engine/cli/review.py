@@ -9,7 +9,7 @@ import click
 
 from experience_engine.cli.lessons import Json, day, project_argument, project_label, short
 from experience_engine.cli.terminal import count, fields, heading, json_option, print_json, say
-from experience_engine.connection import Connection
+from experience_engine.ipc.connection import Connection
 
 _SHOWN = 20
 _ALL = 100_000

@@ -9,8 +9,8 @@ import click
 
 from experience_engine.cli.lessons import Json, short
 from experience_engine.cli.terminal import count, fields, json_option, print_json, say
-from experience_engine.connection import Connection
 from experience_engine.core.errors import ExperienceError
+from experience_engine.ipc.connection import Connection
 
 _STATES = {
     "active": "in force",

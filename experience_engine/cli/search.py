@@ -6,7 +6,7 @@ import click
 
 from experience_engine.cli.lessons import project_label, short
 from experience_engine.cli.terminal import clean, json_option, print_json, say, table
-from experience_engine.connection import Connection
+from experience_engine.ipc.connection import Connection
 
 _CATEGORIES = ("semantic", "episodic", "user_profile")
 

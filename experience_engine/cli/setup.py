@@ -16,9 +16,8 @@ from experience_engine.cli import edits
 from experience_engine.cli.lessons import lesson_table
 from experience_engine.cli.models import AGENT_AS_MODEL, choose_models, say_what_waits
 from experience_engine.cli.terminal import count, heading, progress, say
-from experience_engine.connection import Connection
 from experience_engine.core.errors import ExperienceError
-from experience_engine.home import Home
+from experience_engine.environment.home import Home
 from experience_engine.hosts import HOSTS
 from experience_engine.hosts.base import FileEdit, Host
 from experience_engine.hosts.registry import any_of
@@ -27,7 +26,8 @@ from experience_engine.install import service as login
 from experience_engine.install.config_file import plan_settings
 from experience_engine.install.extras import install_missing_extras
 from experience_engine.install.profiles import record_profiles
-from experience_engine.launcher import hook_command, own_command, places, write_launcher
+from experience_engine.ipc.connection import Connection
+from experience_engine.ipc.launcher import hook_command, own_command, places, write_launcher
 from experience_engine.settings import load_settings
 
 _BEST = 5

@@ -5,7 +5,7 @@ from __future__ import annotations
 import click
 
 from experience_engine.cli.terminal import print_json
-from experience_engine.connection import Connection
+from experience_engine.ipc.connection import Connection
 
 
 @click.command()

@@ -7,7 +7,7 @@ import click
 from experience_engine.cli.explaining import explained, print_explained
 from experience_engine.cli.lessons import Json, day, link_table, short, standing, term_fields
 from experience_engine.cli.terminal import fields, heading, json_option, print_json, say, table
-from experience_engine.connection import Connection
+from experience_engine.ipc.connection import Connection
 
 
 @click.command()

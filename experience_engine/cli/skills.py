@@ -9,9 +9,9 @@ import click
 
 from experience_engine.cli.lessons import Json, day, project_argument, project_label, short
 from experience_engine.cli.terminal import count, fields, heading, json_option, print_json, say, table
-from experience_engine.connection import Connection
 from experience_engine.core.errors import ExperienceError
 from experience_engine.core.host_names import HOST_NAMES
+from experience_engine.ipc.connection import Connection
 
 _LATEST_CASES = 10
 _NONE_YET = "No skills yet. One appears when the same kind of task has gone well three times."
@@ -122,7 +122,7 @@ def _chosen(ids: tuple[str, ...], project: str) -> list[Json]:
 
 def _folders(agents: tuple[str, ...]) -> list[Path]:
     from experience_engine.core.events import Session
-    from experience_engine.home import find_home
+    from experience_engine.environment.home import find_home
     from experience_engine.hosts import HOSTS
     from experience_engine.hosts.projects import find_project
     from experience_engine.settings import load_settings

@@ -5,7 +5,7 @@ from __future__ import annotations
 import click
 
 from experience_engine.cli.terminal import count, figures, heading, json_option, print_json, say
-from experience_engine.connection import Connection
+from experience_engine.ipc.connection import Connection
 
 _VERDICTS = ("saves", "assists", "confirmed", "false_alarms", "ignored")
 

@@ -11,7 +11,7 @@ from experience_engine.cli.explaining import explained, print_explained
 from experience_engine.cli.lessons import Json, lesson_fields, project_argument, short
 from experience_engine.cli.terminal import count, json_option, print_json, say
 from experience_engine.cli.trigger_options import TriggerOptions, trigger_options
-from experience_engine.connection import Connection
+from experience_engine.ipc.connection import Connection
 
 
 @click.command()

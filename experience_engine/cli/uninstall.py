@@ -10,13 +10,13 @@ import click
 
 from experience_engine.cli import edits
 from experience_engine.cli.terminal import say
-from experience_engine.connection import Connection
 from experience_engine.core.errors import ExperienceError
-from experience_engine.home import Home
+from experience_engine.environment.home import Home
 from experience_engine.hosts import HOSTS
 from experience_engine.install import reflect_skill, service
 from experience_engine.install.config_file import plan_settings
 from experience_engine.install.profiles import every_profile, forget_profiles
+from experience_engine.ipc.connection import Connection
 from experience_engine.settings import load_settings
 
 

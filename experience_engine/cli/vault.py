@@ -9,8 +9,8 @@ from typing import Any
 import click
 
 from experience_engine.cli.terminal import count, say
-from experience_engine.connection import Connection
 from experience_engine.core.errors import ExperienceError
+from experience_engine.ipc.connection import Connection
 from experience_engine.storage import keys
 
 _SHORTEST_PASSPHRASE = 8

@@ -12,13 +12,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from experience_engine.connection import Connection
 from experience_engine.core.errors import ExperienceError
-from experience_engine.faults import explain
-from experience_engine.home import Home
+from experience_engine.environment.faults import explain
+from experience_engine.environment.home import Home
 from experience_engine.hosts import HOSTS, transcripts_under
 from experience_engine.install.pattern_checks import check_patterns
 from experience_engine.install.profiles import Profile, profiles_of
+from experience_engine.ipc.connection import Connection
 from experience_engine.settings import Settings, load_settings
 
 _LOW_DISK = 50 * 2**20

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 
 import tomlkit
 
-from experience_engine.home import Home
+from experience_engine.environment.home import Home
+from experience_engine.environment.shipped import shipped
 from experience_engine.hosts.base import FileEdit
 from experience_engine.hosts.files import BOM, planned, read_settings
-from experience_engine.shipped import shipped
 
 
 def plan_settings(home: Home, values: Mapping[str, object]) -> list[FileEdit]:

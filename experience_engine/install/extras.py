@@ -9,7 +9,7 @@ import subprocess
 from collections.abc import Callable
 
 from experience_engine.core.errors import ExperienceError
-from experience_engine.extras import MODULES, install_command
+from experience_engine.environment.extras import MODULES, install_command
 from experience_engine.providers import BRAIN_PRESETS, EMBED_PRESETS
 from experience_engine.settings import Settings
 

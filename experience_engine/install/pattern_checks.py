@@ -11,11 +11,11 @@ from typing import Literal
 from experience_engine.core.errors import ExperienceError
 from experience_engine.core.events import Session
 from experience_engine.core.redact import redact
-from experience_engine.home import Home
+from experience_engine.environment.home import Home
+from experience_engine.environment.project_patterns import folders_of, matches
 from experience_engine.hosts import open_transcript, transcripts_under
 from experience_engine.hosts.projects import find_project, remotes_of
 from experience_engine.install.profiles import history_folders
-from experience_engine.project_patterns import folders_of, matches
 from experience_engine.settings import Settings
 
 _MOST_TRANSCRIPTS = 200

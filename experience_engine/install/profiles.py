@@ -12,7 +12,7 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from experience_engine.core.errors import ExperienceError
-from experience_engine.home import Home
+from experience_engine.environment.home import Home
 from experience_engine.hosts import HOSTS
 from experience_engine.hosts.base import Environment, Host
 from experience_engine.hosts.files import BOM, apply, planned, read_settings

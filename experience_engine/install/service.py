@@ -7,10 +7,10 @@ import plistlib
 import sys
 from pathlib import Path
 
-from experience_engine.home import Home
+from experience_engine.environment.home import Home
+from experience_engine.environment.shipped import shipped
 from experience_engine.hosts.base import FileEdit
 from experience_engine.hosts.files import chosen_path, planned, read_settings
-from experience_engine.shipped import shipped
 
 
 def plan_service(home: Home, wanted: bool) -> list[FileEdit]:

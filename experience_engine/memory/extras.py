@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-from experience_engine.extras import explain_missing
+from experience_engine.environment.extras import explain_missing
 from experience_engine.memory.errors import MemoryError
 
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from experience_engine.core.redact import redact
 from experience_engine.core.secret_rules import REDACTED
 from experience_engine.core.words import shorten
-from experience_engine.extras import explain_missing
+from experience_engine.environment.extras import explain_missing
 from experience_engine.providers.base import ProviderError
 from experience_engine.providers.endpoints import Endpoint, read_endpoint
 from experience_engine.providers.presets import Preset

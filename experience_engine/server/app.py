@@ -12,7 +12,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp
 
 from experience_engine.core.errors import ExperienceError, NotFoundError
-from experience_engine.faults import bug_report, explain
+from experience_engine.environment.faults import bug_report, explain
 from experience_engine.providers import ProviderError
 from experience_engine.server import control, dashboard, extension, hook, memories, rest, status, vault
 from experience_engine.server.daemon import Daemon

@@ -16,8 +16,8 @@ from experience_engine.core.errors import ExperienceError
 from experience_engine.core.lessons import make_id
 from experience_engine.core.moves import Move
 from experience_engine.engine import Engine
-from experience_engine.faults import bug_report, explain
-from experience_engine.home import Home
+from experience_engine.environment.faults import bug_report, explain
+from experience_engine.environment.home import Home
 from experience_engine.memory.cipher import Cipher
 from experience_engine.providers import make_embedder
 from experience_engine.server.follower import Follower

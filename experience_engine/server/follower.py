@@ -15,7 +15,7 @@ from experience_engine.core.calls import ParsedCall
 from experience_engine.core.events import Call, Event, Outcome
 from experience_engine.core.lessons import make_id
 from experience_engine.engine import Engine
-from experience_engine.faults import bug_report, explain
+from experience_engine.environment.faults import bug_report, explain
 from experience_engine.hosts import open_transcript
 from experience_engine.hosts.base import Batch, Reader
 from experience_engine.workers.messages import Task

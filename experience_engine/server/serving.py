@@ -15,8 +15,8 @@ from logging.handlers import RotatingFileHandler
 
 import uvicorn
 
-from experience_engine.home import Home
-from experience_engine.launcher import write_launcher
+from experience_engine.environment.home import Home
+from experience_engine.ipc.launcher import write_launcher
 from experience_engine.server.app import make_app
 from experience_engine.server.background import Background
 from experience_engine.server.daemon import Daemon

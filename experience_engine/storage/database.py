@@ -14,7 +14,7 @@ import sqlalchemy as sql
 from sqlalchemy.schema import CreateSchema
 
 from experience_engine.core.lessons import make_id
-from experience_engine.home import Home
+from experience_engine.environment.home import Home
 from experience_engine.memory.errors import MigrationError
 from experience_engine.memory.migrations import MigrationRegistry, apply_pending, current_version, exclusive
 from experience_engine.settings import Settings

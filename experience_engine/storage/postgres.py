@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import sqlalchemy as sql
 
-from experience_engine.extras import explain_missing
+from experience_engine.environment.extras import explain_missing
 from experience_engine.storage.errors import StoreError
 
 # A server that vanishes without closing its sockets must not hold the learner for minutes.

@@ -9,7 +9,7 @@ from experience_engine.core.events import Outcome
 from experience_engine.core.lessons import Verdict
 from experience_engine.core.triggers import CodeTrigger, CommandTrigger
 from experience_engine.engine import Engine
-from experience_engine.home import find_home
+from experience_engine.environment.home import find_home
 from experience_engine.settings import Settings
 from experience_engine.storage.database import open_database
 from experience_engine.storage.store import Store

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from experience_engine.extras import MODULES
+from experience_engine.environment.extras import MODULES
 from experience_engine.install.extras import needed_extras
 from experience_engine.settings import Settings
 from tests.support.isolation import REPOSITORY

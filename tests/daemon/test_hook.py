@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 
 import pytest
 
-from experience_engine.launcher import hook_command, write_launcher
+from experience_engine.ipc.launcher import hook_command, write_launcher
 from tests.support.asking import wrong_tool
 from tests.support.product import Product, eventually
 

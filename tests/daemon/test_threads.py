@@ -12,7 +12,7 @@ from experience_engine import steering
 from experience_engine.core.events import Call, CallKind, Project, Session
 from experience_engine.core.moments import Ask, Moment
 from experience_engine.core.triggers import CommandTrigger
-from experience_engine.home import find_home
+from experience_engine.environment.home import find_home
 from experience_engine.server.app import make_app
 from experience_engine.server.daemon import Daemon
 from experience_engine.settings import Settings

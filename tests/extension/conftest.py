@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from experience_engine.shipped import shipped
+from experience_engine.environment.shipped import shipped
 from tests.support.isolation import TOOLS, isolated_environment, missing
 from tests.support.product import PATIENCE, eventually
 

@@ -3,7 +3,7 @@
 import errno
 import os
 
-from experience_engine.faults import explain
+from experience_engine.environment.faults import explain
 
 
 def test_a_forbidden_socket_is_put_down_to_the_sandbox():

@@ -7,7 +7,7 @@ import pytest
 from experience_engine.core.events import CallKind, Outcome
 from experience_engine.core.lessons import Detector, Status
 from experience_engine.engine import Engine
-from experience_engine.home import find_home
+from experience_engine.environment.home import find_home
 from experience_engine.settings import Settings
 from experience_engine.storage.database import open_database
 from experience_engine.storage.store import Store

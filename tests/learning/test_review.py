@@ -11,7 +11,7 @@ from experience_engine import steering
 from experience_engine.core.lessons import Status
 from experience_engine.core.moves import Action
 from experience_engine.engine import Engine
-from experience_engine.home import find_home
+from experience_engine.environment.home import find_home
 from experience_engine.settings import Settings
 from experience_engine.storage.database import open_database
 from experience_engine.storage.store import Store

@@ -12,7 +12,7 @@ from experience_engine.core.events import DAY, MARKER, Outcome
 from experience_engine.core.lessons import Status
 from experience_engine.core.triggers import StepTrigger
 from experience_engine.engine import Engine
-from experience_engine.home import find_home
+from experience_engine.environment.home import find_home
 from experience_engine.hosts.base import Batch
 from experience_engine.owed.debts import Debts
 from experience_engine.owed.sessions import MAX_SESSIONS

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from experience_engine.home import find_home
+from experience_engine.environment.home import find_home
 from experience_engine.providers import ProviderError, make_embedder
 from experience_engine.search.semantic import SemanticIndex
 from experience_engine.settings import Settings
@@ -110,7 +110,7 @@ from experience_engine.search.semantic import SemanticIndex
 from experience_engine.settings import Settings
 from experience_engine.storage.database import open_database
 from experience_engine.storage.store import Store
-from experience_engine.home import find_home
+from experience_engine.environment.home import find_home
 chosen = Settings(embed_provider="ollama", ollama_url={fake.url!r})
 blob_store = Store(open_database(find_home(), chosen)).blob_store("vector")
 index = SemanticIndex(make_embedder(chosen, None), blob_store, chosen, "default")

@@ -1,6 +1,6 @@
 import pytest
 
-from experience_engine.home import find_home
+from experience_engine.environment.home import find_home
 from experience_engine.settings import Settings
 from experience_engine.storage.database import open_database
 from experience_engine.storage.store import Store

@@ -10,7 +10,7 @@ from itertools import count
 import pytest
 import sqlalchemy as sql
 
-from experience_engine.home import find_home
+from experience_engine.environment.home import find_home
 from experience_engine.memory.cipher import Cipher
 from experience_engine.storage.errors import LockedError, StoreError
 from experience_engine.storage.schema import records

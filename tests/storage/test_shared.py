@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from experience_engine.home import find_home
+from experience_engine.environment.home import find_home
 from experience_engine.memory.cipher import Cipher
 from experience_engine.memory.migrations import Migration, MigrationRegistry
 from experience_engine.storage.errors import LockedError, StoreError

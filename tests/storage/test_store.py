@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from experience_engine.core.events import Message, Session, Speaker
-from experience_engine.home import find_home
+from experience_engine.environment.home import find_home
 from experience_engine.memory.migrations import Migration, MigrationRegistry
 from experience_engine.storage.errors import StoreError
 from experience_engine.storage.merge import merge

@@ -6,7 +6,7 @@ from contextlib import closing
 import orjson
 import pytest
 
-from experience_engine.home import find_home
+from experience_engine.environment.home import find_home
 from experience_engine.memory.cipher import Cipher
 from experience_engine.storage import spool
 from experience_engine.storage.database import Database

@@ -7,10 +7,10 @@ import time
 import uuid
 from pathlib import Path
 
-from experience_engine.connection import Connection
-from experience_engine.home import find_home
+from experience_engine.environment.home import find_home
 from experience_engine.hosts.claude.writing import transcript_of
-from experience_engine.launcher import hook_command
+from experience_engine.ipc.connection import Connection
+from experience_engine.ipc.launcher import hook_command
 
 PATIENCE = 60
 

@@ -50,7 +50,7 @@ class OpenCode(Payloads):
         return string(json.loads(found[1], strict=False)) if found else None
 
     def plan_install(self, env: Environment, command: str) -> list[FileEdit]:
-        from experience_engine.shipped import shipped
+        from experience_engine.environment.shipped import shipped
 
         before = read_settings(_plugin(env))
         if before is not None and HOOK_PROGRAM not in before:

@@ -8,7 +8,7 @@ from typing import Any
 import sqlalchemy as sql
 from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
 
-from experience_engine.extras import explain_missing
+from experience_engine.environment.extras import explain_missing
 from experience_engine.memory.backends.sql import SQLMemoryStore
 from experience_engine.memory.errors import MemoryError
 

@@ -7,9 +7,9 @@ import shlex
 import sys
 from pathlib import Path
 
-from experience_engine.home import Home
+from experience_engine.environment.home import Home
+from experience_engine.environment.shipped import shipped
 from experience_engine.hosts import HOSTS
-from experience_engine.shipped import shipped
 
 _PLACES = (
     *("EXPERIENCE_HOME", "EXP_USER", "EXP_SERVER_PORT", "FASTEMBED_CACHE_PATH", "HOME"),

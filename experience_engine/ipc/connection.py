@@ -14,7 +14,7 @@ from typing import Any
 
 from experience_engine import __version__
 from experience_engine.core.errors import ExperienceError, NotFoundError
-from experience_engine.home import Home, find_home
+from experience_engine.environment.home import Home, find_home
 
 _START_SECONDS = 60
 _STOP_SECONDS = 10
@@ -115,7 +115,7 @@ class Connection:
     def _spawn(self) -> dict[str, Any]:
         import subprocess
 
-        from experience_engine.launcher import own_command, places
+        from experience_engine.ipc.launcher import own_command, places
 
         self.home.prepare()
         self.home.stopped_file.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""How the command line and the hooks reach the daemon, and start it."""
