@@ -88,9 +88,9 @@ def code_change(rewrite: Rewrite, reason: str) -> CodeChange | None:
         return _replacement(old, new, rewrite, reason, base)
     omission = _omission(new, rewrite, reason, base) if new else None
     # If something also went, what was added may only have taken its place.
-    return (
-        replace(omission, is_named=False) if omission and gone else omission or _changed_signs(rewrite, base)
-    )
+    if omission and any(name.text.lower() not in code.COMMON_WORDS for name in gone):
+        return replace(omission, is_named=False)
+    return omission or _changed_signs(rewrite, base)
 
 
 def is_own_name(trigger: CodeTrigger, history: History, project: str) -> bool:

@@ -77,6 +77,7 @@ class Learner:
         self._weigher = Weigher(lessons, self._filer)
         self._past = Past(history, lessons, self.requests)
         self._sessions: LRUCache[tuple[str, str], _Following] = LRUCache(MOST_SESSIONS)
+        self._running_since = float("inf")
 
     def propose(self, proposal: Proposal, now: float) -> Result:
         """Verifies a proposal and files it. This is the way in for every proposer."""
@@ -117,11 +118,11 @@ class Learner:
 
     def close_episodes(self, now: float) -> None:
         """Closes the episodes of sessions that have fallen silent, and drops the oldest."""
+        # After a restart a session only seems silent: what it did in the meantime has yet to be read.
+        self._running_since = min(self._running_since, now)
         for episode in list(self._episodes.still_open()):
-            if (
-                now - episode.parts[-1].event.at > HOUR
-                and (episode.session, episode.agent) not in self._sessions
-            ):
+            silent_since = max(episode.parts[-1].event.at, self._running_since)
+            if now - silent_since > HOUR and (episode.session, episode.agent) not in self._sessions:
                 self._episodes.put(replace(episode, is_open=False))
         self._episodes.trim()
 

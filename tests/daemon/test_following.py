@@ -71,7 +71,8 @@ def test_a_transcript_that_is_truncated_replaced_moved_and_deleted(xp):
 
 
 def test_a_failure_before_a_restart_meets_its_fix_after_it(xp):
-    story = flag(xp, "one").fails("npm install a", "npm error code EUNSUPPORTEDPROTOCOL")
+    story = Story(xp.project, at=time.time() - 7200).fails("helm list --one", "Error: unknown flag: --one")
+    story.fails("npm install a", "npm error code EUNSUPPORTEDPROTOCOL")
     xp.transcript(story)
     eventually(lambda: knows(xp, "one"))
     xp.connection.stop()

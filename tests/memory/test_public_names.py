@@ -113,5 +113,5 @@ def test_importing_starts_no_daemon_and_loads_no_model(env, tmp_path):
     )
     acts, heavy, parts_of_the_product, threads = json.loads(done.stdout)
     assert (acts, heavy, threads) == ([], [], 1)
-    assert parts_of_the_product == ["core", "extras", "memory"]
+    assert parts_of_the_product == ["core", "environment", "memory"]
     assert [*Path(env["HOME"]).rglob("*"), *tmp_path.iterdir()] == []
