@@ -9,6 +9,8 @@ _MOST_READ = 4000
 _MOST_OPTIONS = 8
 _LONGEST_QUESTION = 400
 _CLAUSE_END = re.compile(r"[.!?;,\n]+(?:\s|$)|\n|\b(?:but|then)\b")
+_COMMA_IN_A_LIST = re.compile(r", n?or(?= )|,(?= \w+(?:, \w+){0,3},? n?or )")
+"""As in "don't stage, commit or push", where it ends no clause."""
 _CARRIES_A_NEGATION = (
     r"i|we|you|to|be|ever|even|yet|just|want|need|have|did|do|are|should|ask(?:ed)?|tell|told|say|said|try|"
     r"bother|keep|go(?: ahead)? and|mak(?:e|ing)|creat(?:e|ing)|run(?:ning)?|use|an?|any|the|more|new|git|"
@@ -118,7 +120,7 @@ def _held_in(message: str, words: Collection[str]) -> list[str]:
 
 
 def _clauses(message: str) -> list[str]:
-    return _CLAUSE_END.split(message[:_MOST_READ].lower())
+    return _CLAUSE_END.split(_COMMA_IN_A_LIST.sub(" or", message[:_MOST_READ].lower()))
 
 
 def _inflected(word: str) -> str:

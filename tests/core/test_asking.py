@@ -35,6 +35,8 @@ NOT_ASKING = [
     "if the tests fail don't commit",
     "do not run `git commit`",
     "don't push or commit",
+    "Don't stage, commit or push",
+    "never stage, tag, or commit",
     "don't go ahead and commit",
     "I never asked you to commit",
     "no need to commit",
