@@ -31,9 +31,15 @@ def brain(ollama_url, monkeypatch):  # noqa: F811
     return make
 
 
-@pytest.mark.parametrize("provider", PATHS)
-def test_each_chat_path_gets_an_answer_from_a_real_model(brain, provider):
+@pytest.mark.parametrize("provider", ["ollama", "custom"])
+def test_a_real_model_answers(brain, provider):
     assert "Paris" in brain(provider).ask("What is the capital of France?")
+
+
+def test_an_answer_through_anthropics_api_that_is_cut_short_is_refused(brain, monkeypatch):
+    monkeypatch.setattr(anthropic_api, "MAX_TOKENS", 2)
+    with pytest.raises(ProviderError, match="used all 2 tokens"):
+        brain("claude").ask("Tell the history of France at length.")
 
 
 @pytest.mark.parametrize("provider", ["ollama", "custom"])

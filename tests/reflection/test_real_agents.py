@@ -64,7 +64,7 @@ def test_an_agent_proposes_a_lesson_and_works_through_history(xp, name):
     assert "Write in verse." in {one["advice"] for one in xp.json("review")}
 
     xp.run("uninstall")
-    assert not list(HOSTS[name].skill_folder(xp.env).iterdir())
+    assert not list(HOSTS[name].skill_folder(xp.env).glob("*"))
 
 
 def test_a_reflect_skill_of_the_users_own_is_left_alone(xp):
