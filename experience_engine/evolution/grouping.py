@@ -46,7 +46,7 @@ def traits(lesson: Lesson) -> Iterator[Hashable]:
         if trigger.having or trigger.without or instead != trigger.program:
             yield "same program", trigger.program, trigger.having, trigger.without, instead
         if trigger.having:
-            yield "same marks", trigger.having, trigger.without
+            yield "same conditions", trigger.having, trigger.without
     elif isinstance(trigger, PathTrigger) and not trigger.missing:
         folder, _, name = trigger.path.rpartition("/")
         yield "same folder", trigger.access, folder

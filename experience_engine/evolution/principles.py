@@ -35,10 +35,12 @@ from experience_engine.learning.verifier import Verifier
 
 def abstract(plan: Plan) -> None:
     candidates = _candidates(plan)
+    links = (lesson.targets(Relation.GENERALIZES) for lesson in plan.lessons.values() if lesson.edges)
+    earlier_families = list(filter(None, links))
     for family in chain(grouping.families(candidates), grouping.clusters(candidates, plan.meanings)):
         plan.pause()
         sources = [lesson for lesson in family if plan.lessons[lesson.id].is_live]
-        if _sessions(sources) < grouping.FAMILY or _were_restored(sources, plan):
+        if _sessions(sources) < grouping.FAMILY or _were_restored(sources, earlier_families):
             continue
         if principle := _principle_for(sources, plan):
             when = principle.trigger.describe() if principle.trigger else ""
@@ -93,11 +95,10 @@ def _sessions(sources: Sequence[Lesson]) -> int:
     return len(sources) if is_certain else len({source.examples[0].session for source in sources})
 
 
-def _were_restored(sources: Sequence[Lesson], plan: Plan) -> bool:
+def _were_restored(sources: Sequence[Lesson], earlier_families: Sequence[Sequence[str]]) -> bool:
     """Whether they have been in a principle that was undone, forgotten or refuted."""
     ids = {source.id for source in sources}
-    linked = (lesson for lesson in plan.lessons.values() if lesson.edges)
-    return any(len(ids.intersection(lesson.targets(Relation.GENERALIZES))) > 1 for lesson in linked)
+    return any(len(ids.intersection(family)) > 1 for family in earlier_families)
 
 
 def _covering(principle: Lesson, lesson: Lesson, now: float) -> Lesson | None:
