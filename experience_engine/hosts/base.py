@@ -109,3 +109,8 @@ class Host(Protocol):
 
     def steps_left(self, env: Environment) -> list[str]:
         """What only the user can do before our hooks run, such as trusting them."""
+
+
+def server_entry(argv: Sequence[str], variables: Environment) -> Json:
+    """Describes our MCP server with the keys that most hosts' settings share."""
+    return {"command": argv[0], "args": list(argv[1:]), "env": dict(variables)}

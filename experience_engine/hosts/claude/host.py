@@ -8,7 +8,7 @@ from pathlib import Path
 
 from experience_engine.core.events import CallKind, Outcome
 from experience_engine.core.moments import Ask, Moment
-from experience_engine.hosts.base import HOOK_SECONDS, Environment, FileEdit, Host, Json
+from experience_engine.hosts.base import HOOK_SECONDS, Environment, FileEdit, Host, Json, server_entry
 from experience_engine.hosts.calls import Request, Result
 from experience_engine.hosts.claude.tools import HEADLESS, KINDS, failure, success
 from experience_engine.hosts.claude.transcript import ClaudeParser
@@ -45,7 +45,7 @@ class Claude(Payloads):
         return _settings(env).add_hooks(self.events, command, HOOK_SECONDS).edits()
 
     def plan_mcp(self, env: Environment, argv: Sequence[str], variables: Environment) -> list[FileEdit]:
-        entry = {"type": "stdio", "command": argv[0], "args": list(argv[1:]), "env": dict(variables)}
+        entry = {"type": "stdio", **server_entry(argv, variables)}
         return _state(env).add_server("mcpServers", entry).edits()
 
     def plan_uninstall(self, env: Environment) -> list[FileEdit]:

@@ -8,7 +8,15 @@ from contextlib import suppress
 from pathlib import Path
 
 from experience_engine.core.events import CallKind, Outcome
-from experience_engine.hosts.base import HOOK_SECONDS, MALFORMED, Environment, FileEdit, Host, Json
+from experience_engine.hosts.base import (
+    HOOK_SECONDS,
+    MALFORMED,
+    Environment,
+    FileEdit,
+    Host,
+    Json,
+    server_entry,
+)
 from experience_engine.hosts.calls import Request, Result
 from experience_engine.hosts.codex import tools
 from experience_engine.hosts.codex.config import Config
@@ -46,7 +54,7 @@ class Codex(Payloads):
         return _hooks(env).add_hooks(self.events, command, HOOK_SECONDS).edits()
 
     def plan_mcp(self, env: Environment, argv: Sequence[str], variables: Environment) -> list[FileEdit]:
-        return _config(env).plan_server({"command": argv[0], "args": list(argv[1:]), "env": dict(variables)})
+        return _config(env).plan_server(server_entry(argv, variables))
 
     def plan_uninstall(self, env: Environment) -> list[FileEdit]:
         return _hooks(env).remove_hooks().edits() + _config(env).plan_removal()

@@ -8,7 +8,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from experience_engine.core.moments import Answer, Ask, Moment
-from experience_engine.hosts.base import HOOK_PROGRAM, HOOK_SECONDS, Environment, FileEdit, Host, Json
+from experience_engine.hosts.base import (
+    HOOK_PROGRAM,
+    HOOK_SECONDS,
+    Environment,
+    FileEdit,
+    Host,
+    Json,
+    server_entry,
+)
 from experience_engine.hosts.calls import Request, Result
 from experience_engine.hosts.copilot.tools import KINDS, OWN_NAMES, arguments_of, failure, success
 from experience_engine.hosts.copilot.transcript import CopilotParser
@@ -59,7 +67,7 @@ class Copilot(Payloads):
         return planned(path, before, json.dumps(document, indent=2) + "\n")
 
     def plan_mcp(self, env: Environment, argv: Sequence[str], variables: Environment) -> list[FileEdit]:
-        entry = {"type": "local", "command": argv[0], "args": list(argv[1:]), "env": dict(variables)}
+        entry = {"type": "local", **server_entry(argv, variables)}
         return _servers(env).add_server("mcpServers", entry | {"tools": ["*"]}).edits()
 
     def plan_uninstall(self, env: Environment) -> list[FileEdit]:

@@ -10,7 +10,7 @@ from types import MappingProxyType
 
 from experience_engine.core.events import MARKER, Call, CallKind, Outcome
 from experience_engine.core.moments import Answer, Ask, Moment
-from experience_engine.hosts.base import Environment, FileEdit, Host, Json
+from experience_engine.hosts.base import Environment, FileEdit, Host, Json, server_entry
 from experience_engine.hosts.calls import Request, Result, absolute, exited
 from experience_engine.hosts.cursor.hook_file import HookFile
 from experience_engine.hosts.files import is_present, user_home
@@ -64,7 +64,7 @@ class Cursor(Payloads):
         return _hooks(env).install(self.events, command).edits()
 
     def plan_mcp(self, env: Environment, argv: Sequence[str], variables: Environment) -> list[FileEdit]:
-        entry = {"type": "stdio", "command": argv[0], "args": list(argv[1:]), "env": dict(variables)}
+        entry = {"type": "stdio", **server_entry(argv, variables)}
         return _servers(env).add_server("mcpServers", entry).edits()
 
     def plan_uninstall(self, env: Environment) -> list[FileEdit]:

@@ -7,7 +7,15 @@ from pathlib import Path
 from types import MappingProxyType
 
 from experience_engine.core.moments import Moment
-from experience_engine.hosts.base import HOOK_PROGRAM, HOOK_SECONDS, Environment, FileEdit, Host, Json
+from experience_engine.hosts.base import (
+    HOOK_PROGRAM,
+    HOOK_SECONDS,
+    Environment,
+    FileEdit,
+    Host,
+    Json,
+    server_entry,
+)
 from experience_engine.hosts.calls import Request, Result
 from experience_engine.hosts.files import chosen_path, is_present, user_home
 from experience_engine.hosts.gemini.tools import KINDS, failure, success
@@ -53,8 +61,7 @@ class Gemini(Payloads):
         return _settings(env).add_hooks(self.events, command, HOOK_SECONDS * 1000).edits()
 
     def plan_mcp(self, env: Environment, argv: Sequence[str], variables: Environment) -> list[FileEdit]:
-        entry = {"command": argv[0], "args": list(argv[1:]), "env": dict(variables)}
-        return _settings(env).add_server("mcpServers", entry).edits()
+        return _settings(env).add_server("mcpServers", server_entry(argv, variables)).edits()
 
     def plan_uninstall(self, env: Environment) -> list[FileEdit]:
         return _settings(env).remove_server("mcpServers").remove_hooks().edits()

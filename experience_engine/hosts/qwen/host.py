@@ -7,7 +7,7 @@ from pathlib import Path
 
 from experience_engine.core.events import Outcome
 from experience_engine.core.moments import Ask, Moment
-from experience_engine.hosts.base import HOOK_SECONDS, Environment, FileEdit, Host, Json
+from experience_engine.hosts.base import HOOK_SECONDS, Environment, FileEdit, Host, Json, server_entry
 from experience_engine.hosts.calls import Request, Result
 from experience_engine.hosts.files import chosen_path, is_present, user_home
 from experience_engine.hosts.json_settings import JsonSettings
@@ -44,8 +44,7 @@ class Qwen(Payloads):
         return _settings(env).add_hooks(self.events, command, HOOK_SECONDS * 1000).edits()
 
     def plan_mcp(self, env: Environment, argv: Sequence[str], variables: Environment) -> list[FileEdit]:
-        entry = {"command": argv[0], "args": list(argv[1:]), "env": dict(variables)}
-        return _settings(env).add_server("mcpServers", entry).edits()
+        return _settings(env).add_server("mcpServers", server_entry(argv, variables)).edits()
 
     def plan_uninstall(self, env: Environment) -> list[FileEdit]:
         return _settings(env).remove_server("mcpServers").remove_hooks().edits()
