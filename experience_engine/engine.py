@@ -298,7 +298,7 @@ class Engine:
         self.history.drop_unused(limit)
         self.reflector.drop_before(limit)
         for episode in self.episodes:
-            if not self.history.recent(episode.project, 1) and episode.at < limit:
+            if episode.at < limit and not self.history.recent(episode.project, 1):
                 self.episodes.remove(episode.id)
         for entry in self.ledger:
             if entry.at < limit:

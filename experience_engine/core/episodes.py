@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from experience_engine.core.calls import ParsedCall
-from experience_engine.core.events import Call, CallKind, Message, Speaker
+from experience_engine.core.events import Call, Message, Speaker
 from experience_engine.core.lazy import lazy
 from experience_engine.core.records import RecordSet
 from experience_engine.core.rewrites import Rewrite
@@ -17,12 +17,10 @@ MAX_EPISODES = 2500
 
 
 class Origin(StrEnum):
-    """Who wrote a piece of text. It comes from the host's record structure, never from the wording."""
+    """Who wrote a message or a call. It comes from the host's record structure, never from the wording."""
 
     PERSON = "person"
     AGENT = "agent"
-    OUTPUT = "tool output"
-    FILE = "repository file"
     SCRIPT = "script"
 
 
@@ -60,12 +58,6 @@ class Part:
         if isinstance(self.event, Call):
             return Origin.AGENT
         return _ORIGINS.get(self.event.speaker, Origin.AGENT)
-
-    @property
-    def output_origin(self) -> Origin:
-        """Where a call's output came from."""
-        is_read = isinstance(self.event, Call) and self.event.kind is CallKind.READ
-        return Origin.FILE if is_read and self.call and self.call.went_well else Origin.OUTPUT
 
     @property
     def person_words(self) -> str:
